@@ -1,0 +1,1 @@
+"""Prefect flows and tasks. Wiring only: the logic lives in plain functions."""

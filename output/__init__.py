@@ -1,0 +1,1 @@
+"""The published dataset, which ships in the wheel."""

@@ -1,0 +1,31 @@
+"""What every parser takes in, and the quote that comes out with each fact."""
+
+from dataclasses import dataclass
+
+from whichtorch.errors import ParseError
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Text that stands verbatim in a document, and the line on which it starts (from 1)."""
+
+    text: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Document:
+    """Decoded text with LF line endings, and the URL that it is cited by."""
+
+    url: str
+    text: str
+
+    def error(self, reason: str, line: int | None = None) -> ParseError:
+        return ParseError(self.url, reason, line)
+
+    def quote(self, start: int, end: int) -> Quote:
+        return Quote(self.text[start:end], self.text.count("\n", 0, start) + 1)
+
+    def find(self, text: str) -> Quote | None:
+        start = self.text.find(text)
+        return None if start < 0 else self.quote(start, start + len(text))

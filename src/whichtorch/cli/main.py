@@ -1,0 +1,67 @@
+"""The entry point: picks a command, and turns expected failures into a message and an exit code."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from whichtorch import __version__
+from whichtorch.cli.printing import warn
+from whichtorch.errors import WhichtorchError
+
+# Each names a module of this package with `configure(parser)` and `run(args) -> exit code`.
+COMMANDS = {
+    "check": "say whether a build runs on a machine",
+    "recommend": "say which build to install",
+    "show": "list the pairings, or show one with its evidence",
+    "status": "say how old the facts are",
+    "refresh": "read upstream and publish the dataset",
+    "verify": "check a dataset against upstream, changing nothing",
+    "schedule": "refresh on a schedule, with Prefect's UI",
+    "diff": "compare two datasets, cuDNN manifests or wheels",
+    "site": "build the static site",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    try:
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+    except WhichtorchError as error:
+        warn(f"whichtorch: {error}")
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        warn(f"whichtorch: {error}")
+        return 3
+    return code
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        return _overview(arguments)
+    name = arguments[0]
+    command = __import__(f"whichtorch.cli.{name}", fromlist=["run"])
+    parser = argparse.ArgumentParser(prog=f"whichtorch {name}", description=command.__doc__)
+    command.configure(parser)
+    return int(command.run(parser.parse_args(arguments[1:])))
+
+
+def _overview(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="whichtorch", description="Which PyTorch build runs on which GPU and driver."
+    )
+    parser.add_argument("--version", action="version", version=f"whichtorch {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    parser.parse_args(arguments)
+    parser.print_help(sys.stderr)
+    return 2

@@ -1,0 +1,32 @@
+"""Failures that a person can act on. The command line prints them as one message, with no traceback."""
+
+from __future__ import annotations
+
+
+class WhichtorchError(Exception):
+    """The base of every expected failure."""
+
+    exit_code = 3
+
+
+class InputError(WhichtorchError):
+    """Bad usage or input, or too little is known to answer."""
+
+    exit_code = 2
+
+
+class JobError(WhichtorchError):
+    """The job could not be done, and nothing was published."""
+
+
+class ParseError(InputError):
+    """A document holds something that its parser does not understand, or passes a limit."""
+
+    def __init__(self, url: str, reason: str, line: int | None = None) -> None:
+        super().__init__(url, reason, line)
+        self.url = url
+        self.reason = reason
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"{self.url}{f', line {self.line}' if self.line else ''}: {self.reason}"

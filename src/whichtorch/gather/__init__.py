@@ -1,0 +1,1 @@
+"""Which documents to ask for, and what each one says."""

@@ -1,0 +1,1 @@
+"""From what the documents say to one value per field."""

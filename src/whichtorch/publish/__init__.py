@@ -1,0 +1,1 @@
+"""The checks on a draft, and the files that it becomes."""

@@ -1,0 +1,95 @@
+"""Text from outside: how it is read, and how it stays text when it is written out."""
+
+from __future__ import annotations
+
+from whichtorch import limits
+from whichtorch.errors import InputError, ParseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from os import PathLike
+    from typing import Any
+
+_BYTE_ORDER_MARKS = (
+    (b"\xff\xfe\x00\x00", "utf-32"),
+    (b"\x00\x00\xfe\xff", "utf-32"),
+    (b"\xff\xfe", "utf-16"),
+    (b"\xfe\xff", "utf-16"),
+)
+# C0 and C1 controls drive terminals, and the bidirectional ones reorder what a reader sees.
+_CONTROLS = dict.fromkeys(
+    (*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)), "\ufffd"
+)
+_MARKDOWN = {ord(mark): "\\" + mark for mark in "\\`*_[]|~"} | {38: "&amp;", 60: "&lt;", 62: "&gt;"}
+
+
+def decode(data: bytes, name: str) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, giving LF line endings and no byte order mark."""
+    encoding = _encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        if encoding != "utf-8":
+            raise ParseError(name, f"not valid {encoding.upper()}; it may be cut short") from None
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise ParseError(name, "binary data, where text was expected")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
+    even, odd = data[0:200:2], data[1:200:2]
+    if odd.count(0) > len(odd) // 2 and 0 not in even:
+        return "utf-16-le"
+    if even.count(0) > len(even) // 2 and 0 not in odd:
+        return "utf-16-be"
+    return "utf-8"
+
+
+def read_file(path: str | PathLike[str], what: str, limit: int = limits.DOCUMENT_BYTES) -> str:
+    """Read a user's text file. `what` names the expected kind in messages, as in "a dataset"."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
+    except IsADirectoryError:
+        raise InputError(f"{path}: a folder, where {what} was expected") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise ParseError(str(path), limits.too_large(what, limit))
+    return decode(data, str(path))
+
+
+def parse_json(text: str, name: str) -> Any:
+    import json
+
+    if not text or text.isspace():
+        raise ParseError(name, "empty, where JSON was expected")
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ParseError(name, f"not valid JSON: {error.msg}", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise ParseError(name, "not usable JSON: nested too deeply, or a number is too long") from None
+
+
+def for_terminal(text: str) -> str:
+    """Replace the characters that a terminal would obey. Tabs and line feeds stay."""
+    return text.translate(_CONTROLS).encode(errors="replace").decode()
+
+
+def for_markdown(text: str) -> str:
+    """One line that Markdown shows as it is, in a paragraph or a table cell."""
+    return " ".join(for_terminal(text).split()).translate(_MARKDOWN)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

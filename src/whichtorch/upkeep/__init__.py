@@ -1,0 +1,1 @@
+"""Keeping a published dataset true: re-verification, freshness and alerts."""
