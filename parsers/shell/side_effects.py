@@ -1,0 +1,50 @@
+"""Assignments that hide in expansions: `${name:=x}`, and `=` or `++` in arithmetic.
+
+They are found in the source text, so that one inside a word that is never worked out still counts.
+"""
+
+import re
+
+from whichtorch.parsers.shell.syntax import Block, Comparison, Opaque, SideEffect, Statement, Unsupported
+
+_DEFAULT = re.compile(r"\$\{(!?\w+)(?:\[[^]\n]{0,100}\])?:?=")
+# Arithmetic is also done in subscripts and in the bounds of a substring.
+_ARITHMETIC = re.compile(r"\$\(\(|\$\[|\w\[|\$\{\w+:(?![-+=?])")
+_ASSIGNS = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
+_NAME = re.compile(r"\b[A-Za-z_]\w*")
+_BRACKET = re.compile(r"[][(){}]")
+
+
+def before(statement: Statement, source: str) -> Statement:
+    """Put the side effects of `source` ahead of the statement that it belongs to."""
+    defaults = tuple(_DEFAULT.findall(source))
+    if any(name.startswith("!") for name in defaults):
+        return Unsupported(statement.line, source)
+    names: list[str] = []
+    position = 0
+    while opening := _ARITHMETIC.search(source, position):
+        position = _closing(source, opening.start())
+        names += _assigned(source[opening.start() + 1 : position])
+    if not (names or defaults):
+        return statement
+    return Block(statement.line, (SideEffect(statement.line, tuple(names), defaults), statement))
+
+
+def arithmetic(line: int, source: str) -> Statement:
+    """`(( ... ))`, whose truth is not worked out."""
+    return Block(
+        line, (SideEffect(line, tuple(_assigned(source))), Comparison(line, "-n", ((Opaque(source),),)))
+    )
+
+
+def _assigned(expression: str) -> list[str]:
+    return _NAME.findall(expression) if _ASSIGNS.search(expression) else []
+
+
+def _closing(source: str, start: int) -> int:
+    depth = 0
+    for bracket in _BRACKET.finditer(source, start):
+        depth += 1 if bracket[0] in "([{" else -1
+        if depth == 0:
+            return bracket.end()
+    return len(source)
