@@ -2,15 +2,21 @@
 
 from collections.abc import Callable
 
+from whichtorch.advice.coverage import coverage
+from whichtorch.advice.findings import CUDNN_UNSUPPORTED
+from whichtorch.advice.generations import Capability
+from whichtorch.advice.gpu_rules import cudnn_finding
+from whichtorch.advice.pythons import in_range, version_of
 from whichtorch.compare.datasets import Change
 from whichtorch.compare.effects import Effect, Weight, shown
-from whichtorch.compare.gpu_effects import list_effects
+from whichtorch.compare.gpu_effects import capabilities_on, card_names, list_effects
 from whichtorch.compare.report import listed
 from whichtorch.compare.values import driver_number, same
 from whichtorch.compare.wheel_effects import wheel_effects
-from whichtorch.platforms import ARCHITECTURE_FIELDS, LABELS
+from whichtorch.platforms import ARCHITECTURE_FIELDS, LABELS, LINUX
 from whichtorch.versions import numeric
 
+_PYTHON_TAGS = [f"cp3{minor}{build}" for minor in range(100) for build in ("", "t")]
 _NOUNS = {
     "channel": "the channel",
     "cudnn_version": "cuDNN",
@@ -64,6 +70,40 @@ def _driver_floor(change: Change) -> Effect:
     return Effect(Weight.ADDS, words)
 
 
+def _cudnn(change: Change) -> Effect:
+    effect = plain_effect(change)
+    served = [
+        capability
+        for capability in capabilities_on(LINUX)
+        if "gpu_architectures" in change.after
+        and coverage(change.after["gpu_architectures"], capability).runs
+    ]
+    was, now = (_without_cudnn(version, served) for version in (change.old, change.new))
+    if lost := [capability for capability in now if capability not in was]:
+        return Effect(Weight.BREAKS, f"{effect.predicate}: it does not support {card_names(lost)}")
+    return effect
+
+
+def _without_cudnn(version: str, capabilities: list[Capability]) -> list[Capability]:
+    findings = {capability: cudnn_finding(version, capability, None) for capability in capabilities}
+    return [capability for capability, found in findings.items() if found and found.code == CUDNN_UNSUPPORTED]
+
+
+def _pythons(change: Change) -> Effect:
+    old, new = _admitted(change.old), _admitted(change.new)
+    dropped = [version_of(tag) for tag in _PYTHON_TAGS if old[tag] and new[tag] is False]
+    added = [version_of(tag) for tag in _PYTHON_TAGS if new[tag] and old[tag] is False]
+    cell = f"RELEASE.md's range is {shown(change.new)}"
+    if dropped:
+        adding = f", adding {listed(added)}" if added else ""
+        return Effect(Weight.BREAKS, f"drops Python {listed(dropped)}{adding}: {cell}")
+    return Effect(Weight.ADDS, f"adds Python {listed(added)}: {cell}") if added else plain_effect(change)
+
+
+def _admitted(cell: str) -> dict[str, bool | None]:
+    return {tag: in_range(cell, tag) for tag in _PYTHON_TAGS}
+
+
 def _released(change: Change) -> list[Effect]:
     if change.new is None:
         return [
@@ -111,5 +151,7 @@ _FOR_ANY_CHANGE: dict[str, Callable[[Change], list[Effect]]] = {
 }
 _FOR_TWO_VALUES: dict[str, Callable[[Change], Effect]] = {
     "channel": _channel,
+    "cudnn_version": _cudnn,
     "min_driver_family": _driver_floor,
+    "python_versions": _pythons,
 }

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from whichtorch.advice.pythons import spell_tags
 from whichtorch.compare.datasets import Change
 from whichtorch.compare.effects import Effect, Weight
 from whichtorch.compare.report import listed
@@ -50,7 +51,7 @@ def _effects(listing: str, old: _Tags, new: _Tags) -> Iterator[Effect]:
         for patch, platform in sorted(having, key=lambda key: (numeric(key[0]), key[1])):
             if tags := having[patch, platform] - lacking.get((patch, platform), set()):
                 whole = not lacking.get((patch, platform))
-                platforms[patch, "" if whole else f" with Python {_pythons(tags)}"].append(platform)
+                platforms[patch, "" if whole else f" with Python {spell_tags(tags)}"].append(platform)
         for (patch, pythons), names in platforms.items():
             wheels = f"{patch} for {listed([LABELS.get(name, name) for name in names])}{pythons}"
             suffix = "" if listing == "cpu" else f"/{listing}"
@@ -59,9 +60,3 @@ def _effects(listing: str, old: _Tags, new: _Tags) -> Iterator[Effect]:
                 _WORDS[listing, gained].format(wheels=wheels),
                 tuple(f"{patch}/{name}{suffix}" for name in names),
             )
-
-
-def _pythons(tags: set[str]) -> str:
-    """`3.9, 3.13 and 3.13t` for cp39, cp313 and cp313t."""
-    ordered = sorted(tags, key=lambda tag: (len(tag.removesuffix("t")), tag))
-    return listed([f"3.{tag[3:]}" if tag.startswith("cp3") else tag for tag in ordered])

@@ -1,0 +1,122 @@
+"""`whichtorch.diff`: compare two datasets, two cuDNN manifests or two wheels."""
+
+import json
+import os
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Protocol
+
+from whichtorch.compare.inputs import DATASET, MANIFEST, NOUNS, WHEEL, Input, Inputs
+from whichtorch.compare.report import Report
+from whichtorch.dataset.model import Dataset
+from whichtorch.errors import InputError
+
+FORMATS = ("text", "markdown", "html", "json")
+
+
+class _Changes(Protocol):
+    def __bool__(self) -> bool: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+class Diff:
+    """The result of `diff`. docs/diff.md describes the JSON of each kind."""
+
+    def __init__(self, kind: str, changes: _Changes, report: Report) -> None:
+        self._kind, self._changes, self._report = kind, changes, report
+
+    def __repr__(self) -> str:
+        return f"<Diff of two {self.kind}s: {self.summary}>"
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def __bool__(self) -> bool:
+        return self.differs
+
+    @property
+    def kind(self) -> str:
+        """`dataset`, `cudnn-manifest` or `wheel`."""
+        return self._kind
+
+    @property
+    def differs(self) -> bool:
+        return bool(self._changes)
+
+    @property
+    def summary(self) -> str:
+        """One line."""
+        return self._report.summary
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `whichtorch diff --format json` prints."""
+        notes = list(self._report.notes)
+        return {"summary": self.summary, "kind": self.kind, "notes": notes, **self._changes.to_dict()}
+
+    def render(self, format: str = "text") -> str:
+        """The report as `text`, `markdown`, `html` or `json`."""
+        if format not in FORMATS:
+            raise InputError(f"{format!r} is not a format; use one of {', '.join(FORMATS)}")
+        if format == "json":
+            return json.dumps(self.to_dict(), indent=2) + "\n"
+        rendered: str = import_module(f"whichtorch.compare.as_{format}").render(self._report)
+        return rendered
+
+
+def diff(
+    old: str | os.PathLike[str] | Dataset,
+    new: str | os.PathLike[str] | Dataset,
+    *,
+    mirror: str | os.PathLike[str] | None = None,
+) -> Diff:
+    """Compare two datasets, two cuDNN manifests or two wheels, each given as a path or an http(s) URL.
+
+    The kind is told from the content. With `mirror`, a folder or base URL, `https://HOST/PATH` is read from
+    `MIRROR/HOST/PATH`. Raises InputError for unusable input, and JobError for a URL that cannot be read.
+    """
+    with Inputs(None if mirror is None else os.fspath(mirror)) as inputs:
+        before, after = inputs.open(old), inputs.open(new)
+        if before.kind != after.kind:
+            raise InputError(
+                f"{before.name} is {NOUNS[before.kind]} and {after.name} is {NOUNS[after.kind]}: "
+                "only two of one kind can be compared"
+            )
+        return _COMPARE[before.kind](before, after, f"From {before.name} to {after.name}")
+
+
+# Each kind imports only what it needs, since start-up is much of a diff's time.
+
+
+def _datasets(old: Input, new: Input, title: str) -> Diff:
+    from whichtorch.compare.dataset_report import dataset_report
+    from whichtorch.compare.datasets import compare_datasets
+
+    try:
+        changes = compare_datasets(old.content, new.content)
+    except RecursionError:
+        raise InputError(f"{old.name} or {new.name} has a value that is nested too deeply") from None
+    return Diff(DATASET, changes, dataset_report(changes, old.content, new.content, title))
+
+
+def _manifests(old: Input, new: Input, title: str) -> Diff:
+    from whichtorch.compare.manifests import compare_manifests, manifest_report
+
+    changes = compare_manifests(old.content, new.content)
+    return Diff(MANIFEST, changes, manifest_report(changes, title))
+
+
+def _wheels(old: Input, new: Input, title: str) -> Diff:
+    from whichtorch.compare.wheel_files import Wheel
+    from whichtorch.compare.wheel_report import wheel_report
+    from whichtorch.compare.wheels import compare_wheels
+
+    changes = compare_wheels(Wheel(old.content), Wheel(new.content))
+    return Diff(WHEEL, changes, wheel_report(changes, title))
+
+
+_COMPARE: dict[str, Callable[[Input, Input, str], Diff]] = {
+    DATASET: _datasets,
+    MANIFEST: _manifests,
+    WHEEL: _wheels,
+}
