@@ -34,11 +34,11 @@ def shipped_path() -> str:
 
 def default_path() -> str:
     latest, shipped = os.path.join(latest_folder(), FILE_NAME), shipped_path()
-    refreshed = _refreshed(latest)
-    return latest if refreshed and refreshed >= _refreshed(shipped) else shipped
+    refreshed = refreshed_date(latest)
+    return latest if refreshed and refreshed >= refreshed_date(shipped) else shipped
 
 
-def _refreshed(path: str) -> str:
+def refreshed_date(path: str) -> str:
     """The `refreshed` date, which publishing puts near the top so that choosing a file parses none."""
     try:
         with open(path, "rb") as file:

@@ -1,0 +1,38 @@
+"""Whatever a person pastes: tools' output, warnings, free text, or several of these together."""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+
+from whichtorch import limits
+from whichtorch.advice import paste_prose, paste_smi, paste_torch
+from whichtorch.advice.clues import Clues
+from whichtorch.errors import InputError
+
+_COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[a-zA-Z]")
+# Markdown's emphasis and escapes, and characters with no width.
+_MARKUP = re.compile(r"\*\*|`|\\(?=[_|+])|[\u200b-\u200d\ufeff\xae\u2122]")
+
+
+def read_paste(text: str) -> Clues:
+    if len(text) > limits.PASTE_BYTES:
+        raise InputError(f"the paste is {limits.too_large('a paste', limits.PASTE_BYTES)}")
+    clues = Clues()
+    rest = _tidy(text)
+    # Each reader hands on only what the next, looser one may safely look at.
+    rest = paste_smi.read(rest, clues)
+    rest = paste_torch.read(rest, clues)
+    paste_prose.read(rest, clues)
+    return clues
+
+
+def _tidy(text: str) -> str:
+    """One space between words, and none of the indenting or quoting that mail and forums add."""
+    if "&" in text:
+        text = html.unescape(text)
+    text = unicodedata.normalize("NFKC", _MARKUP.sub("", _COLOURS.sub("", text)))
+    # Patterns then meet only ASCII digits and letters, and words of other scripts become gaps.
+    lines = (re.sub(r"[^!-~]+", " ", line).lstrip("># ").rstrip() for line in text.splitlines())
+    return "\n".join(filter(None, lines))

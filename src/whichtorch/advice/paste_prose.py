@@ -1,0 +1,149 @@
+"""Free text, prompts and paths. What is found here counts only where no tool's output says otherwise."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from whichtorch.advice import gpu_names, spellings
+from whichtorch.advice.clues import (
+    HINTED,
+    LINUX_SYSTEM,
+    MENTIONED,
+    WINDOWS_SYSTEM,
+    WSL_SYSTEM,
+    Clues,
+    GpuClue,
+)
+from whichtorch.advice.machine import Gpu, Torch
+from whichtorch.errors import InputError
+
+TORCH_VERSION = (
+    r"\d\.\d\d?(?:\.\d\d?)?(?!\d|\.\d)(?:a0|rc\d+|\.dev\d+|\.post\d+)?"
+    r"(?:(?: ?(?:\+|%2B) ?(?:cu\d+|cpu|xpu)\b|\+\w{1,40})(?:\.\w{1,20}){0,5})?"
+)
+_IS = r"(?: ?version)?(?: is)?[ :=-]{0,3}v?"
+
+_SERIES = r"(?:geforce|tesla|quadro|rtx|gtx|gt|nvs)[ _-]?"
+_MODEL = r"(?:[a-z]{1,2}\d{1,4}|\d{3,4})[a-z]{0,2}"
+_AFTER = r"(?:[ -]?(?:ti|super|ada|blackwell|laptop|mx|m|pro)\b|ti ?super\b|s\b){0,3}"
+_GPU = re.compile(
+    r"(?:(?<![\w./:#=-])|(?<=\dx)|(?<=gpu[:=]))(?<!line )(?:nvidia[ _-]?)?(?:"
+    rf"(?P<series>(?:{_SERIES}){{1,3}}(?:pro ?)?{_MODEL}{_AFTER}(?! series))"
+    rf"|(?:{_SERIES}){{0,2}}titan(?: ?(?:xp|x|v|z|black|rtx)\b)?(?: \(?(?:pascal|maxwell)\b)?"
+    r"|(?:jetson )?(?:agx )?(?:orin|thor|xavier)|jetson (?:nano|tx2|tk1)|dgx spark"
+    rf"|(?:[1-5]0[3-9]0|16[3-6]0|9[5-8]0(?= ?ti|m)){_AFTER}(?! ?[kmg]i?b| ?[mg]hz| ?x ?\d{{3}}| series)"
+    r"|(?:gh|gb|mx|[ahvlbktpm])\d{2,4}[a-z]?|[tl]4|(?<=nvidia )[al]2"
+    r")(?:x\d\d?)?(?!\w|\.\d|/\D)",
+    re.I,
+)
+_CAPABILITY = re.compile(r"\bsm_?\d{2,3}\b|\b(?:compute|cuda) capability:? \d\d?\.\d\b", re.I)
+_TORCH = re.compile(rf"(?<![\w.-])(?:py)?torch(?:\.__version__)?{_IS}['\"]?({TORCH_VERSION})", re.I)
+_BARE_TORCH = re.compile(r"(\S{0,30} ?)(?<![\w.=-])([1-9]\.\d\d?\.\d ?\+ ?(?:cu\d{2,3}|cpu))\b", re.I)
+_SMI_LEVEL = re.compile(
+    r"(?:smi|driver (?:supports|reports))\b[a-z :\"'(]{0,30}?"
+    r"(?<!torch )(?:cuda)?(?: version)?[ :]{1,3}(1\d\.\d)\b",
+    re.I,
+)
+_TOOLKIT = re.compile(
+    r"(?:toolkit|nvcc|runtime|system(?:'s)? cuda)\b[a-z :-]{0,20}\d+\.\d|cuda \d+\.\d toolkit", re.I
+)
+_CUDA_TAG = re.compile(r"(?:(?<![\w+-])|(?<=whl/))(cu\d{3}|(?<=whl/)cpu|cpu(?=[ -](?:only|build)))\b", re.I)
+_CUDA = re.compile(rf"(?<![\w/\\-])(?:cuda{_IS}|torch (?:wants|needs|requires) )(1\d\.\d)(?!\d)", re.I)
+_DRIVER = re.compile(
+    rf"\bdrivers?{_IS}r?([3-9]\d\d(?:\.\d{{1,3}}){{0,2}}|\d\d\.0\.1\d\.\d{{4}})\b"
+    r"|\b([3-9]\d\d(?:\.\d{1,3}){0,2})(?:\.x+)? drivers?\b(?![ :]{1,2}\d)"
+    r"|(?<![\w.])(?:R([3-9]\d[05])\b|([4-9]\d\d)\.xx?\b|([4-9]\d\d\.\d{1,3}\.\d\d)(?![\w.]\d))",
+    re.I,
+)
+_PYTHON = re.compile(
+    rf"(?<![\w/\\])(?:python|py){_IS}(3\.\d\d?(?:\.\d\d?)?t?)\b|\b(?:cp|py)(3\d\d?t?)\b", re.I
+)
+_PYTHON_PATH = re.compile(r"lib(?:64)?/python(3\.\d\d?t?)/|\\Python(3\d\d?)\\", re.I)
+_SYSTEMS = (
+    (r"\bwsl ?2?\b", WSL_SYSTEM, MENTIONED),
+    (r"(?<!\\)\bwin(?:dows)?[ -]?1[01]\b|(?<!\\)\bwindows\b", WINDOWS_SYSTEM, MENTIONED),
+    (
+        r"(?<![/-])\b(?:linux|ubuntu|debian|fedora|centos|rhel|manjaro|pop!?_os|colab|kaggle)",
+        LINUX_SYSTEM,
+        MENTIONED,
+    ),
+    (r":/mnt/c/", WSL_SYSTEM, HINTED),
+    (r"\b[a-z]:\\|\\site-packages\\", WINDOWS_SYSTEM, HINTED),
+    (r"/lib(?:64)?/python3|@[\w.-]{1,60}:[~/]", LINUX_SYSTEM, HINTED),
+)
+_ARM = re.compile(r"aarch64|\barm64\b|\bjetpack\b", re.I)
+
+
+def read(text: str, clues: Clues) -> None:
+    if not clues.gpus:
+        _read_gpus(text, clues)
+    for level in _SMI_LEVEL.findall(text):
+        clues.add(clues.drivers, level, HINTED)
+    for groups in _DRIVER.findall(text):
+        if driver := _valid(spellings.parse_driver, "".join(groups)):
+            clues.add(clues.drivers, driver, MENTIONED)
+    _read_torch(_TOOLKIT.sub("", _SMI_LEVEL.sub("", text)), clues)
+    for pattern, strength in ((_PYTHON, MENTIONED), (_PYTHON_PATH, HINTED)):
+        for groups in pattern.findall(text):
+            clues.add(clues.pythons, spellings.parse_python("".join(groups)), strength)
+    for mark, system, strength in _SYSTEMS:
+        if re.search(mark, text, re.I):
+            clues.add(clues.systems, system, strength)
+    clues.is_arm |= bool(_ARM.search(text))
+
+
+def torch_of(version: str) -> Torch | None:
+    try:
+        return spellings.parse_torch(version)
+    except InputError:
+        return None
+
+
+def gpu_mentions(text: str) -> list[Gpu]:
+    """The known GPUs that a text names."""
+    return [gpu for found in _GPU.finditer(text) if (gpu := _find(found[0]))]
+
+
+@lru_cache(maxsize=1024)
+def _find(name: str) -> Gpu | None:
+    return gpu_names.find(name)
+
+
+def _valid(parse: Callable[[str], str], text: str) -> str | None:
+    try:
+        return parse(text)
+    except InputError:
+        return None
+
+
+def _read_gpus(text: str, clues: Clues) -> None:
+    # After "RTX" or "Tesla" it is a GPU, even if an unknown one. A bare "A4" may be anything.
+    names = {found[0]: bool(found["series"]) for found in _GPU.finditer(text)}
+    for name, is_surely_a_gpu in names.items():
+        if is_surely_a_gpu or _find(name):
+            clues.add_gpu(GpuClue(name), MENTIONED)
+    capabilities = {gpu_names.parse_capability(each) for each in _CAPABILITY.findall(text)}
+    # Several would be a build's list.
+    if len(capabilities) == 1 and not clues.architectures:
+        clues.add_gpu(GpuClue("", capabilities.pop()), HINTED)
+
+
+def _read_torch(text: str, clues: Clues) -> None:
+    tags = {_valid(spellings.parse_cuda, tag) for tag in _CUDA_TAG.findall(text)}
+    # Beside a list of packages, "CUDA 12.4" is more likely the toolkit's or the driver's than the build's.
+    cudas = tags or (set() if clues.torches else set(_CUDA.findall(text)))
+    versions = _TORCH.findall(text) or [
+        version for before, version in _BARE_TORCH.findall(text) if "torch" not in before.lower()
+    ]
+    torches = [torch for version in dict.fromkeys(versions) if (torch := torch_of(version))]
+    if not torches and not clues.torches:
+        torches = [Torch()] if cudas else []
+    for torch in torches:
+        if "nightly" in text.lower() and re.search(
+            r"whl/nightly|\d nightly|nightly (?:py)?torch", text, re.I
+        ):
+            torch = torch._replace(foreign=torch.foreign or "a nightly")
+        for cuda in [torch.cuda] if torch.cuda or not cudas else sorted(filter(None, cudas)):
+            clues.add_torch(torch._replace(cuda=cuda), MENTIONED)

@@ -1,0 +1,156 @@
+"""Puts a question together from arguments, a paste, or this machine."""
+
+from __future__ import annotations
+
+from whichtorch.advice import drivers, gpu_names, spellings
+from whichtorch.advice.frozen import NamedTuple
+from whichtorch.advice.generations import GB10, JETSON
+from whichtorch.advice.host import host_is_wsl, host_platform
+from whichtorch.advice.machine import Gpu, Machine, Torch
+from whichtorch.dataset.model import Dataset
+from whichtorch.errors import InputError
+from whichtorch.platforms import AARCH64, LABELS, LINUX, WINDOWS
+
+DESCRIBED, PASTED, DETECTED = "described", "pasted", "detected"
+_GRACE_MODULES = ("GH200", "GB200", "GB300")
+
+
+class Description(NamedTuple):
+    """A machine in a person's words. With none of these, it is this machine."""
+
+    gpus: tuple[str, ...] = ()
+    driver: str | None = None
+    platform: str | None = None
+    python: str | None = None
+    paste: str | None = None
+
+
+class Question(NamedTuple):
+    machine: Machine
+    torch: Torch
+    # DESCRIBED, PASTED or DETECTED.
+    origin: str
+    # What was assumed, worked out or left aside.
+    notes: tuple[str, ...]
+
+
+class _Found(NamedTuple):
+    """What a paste or this machine gave. Arguments overrule it."""
+
+    gpus: tuple[Gpu, ...] = ()
+    unidentified: tuple[str, ...] = ()
+    driver: str | None = None
+    python: str | None = None
+    platform: str | None = None
+    is_arm: bool = False
+    torch: Torch = Torch()
+
+
+def understand(
+    dataset: Dataset, given: Description, torch: str | None = None, cuda: str | None = None
+) -> Question:
+    gpus = tuple(dict.fromkeys(map(gpu_names.identify, given.gpus)))
+    driver = None if given.driver is None else spellings.parse_driver(given.driver)
+    python = None if given.python is None else spellings.parse_python(given.python)
+    platform = None if given.platform is None else spellings.parse_platform(given.platform)
+    named = _named_torch(torch, cuda)
+
+    notes: list[str] = []
+    if given.paste is not None:
+        origin, found = PASTED, _from_paste(given, named, notes)
+    elif given == Description():
+        origin, found = DETECTED, _from_this_machine()
+    else:
+        origin, found = DESCRIBED, _Found()
+
+    unidentified = () if gpus else found.unidentified
+    gpus = gpus or found.gpus
+    system = platform or found.platform
+    if platform is None or platform == spellings.WSL:
+        platform = _platform(system, found.is_arm, gpus, notes)
+    machine = Machine(
+        gpus,
+        _driver(driver or found.driver, dataset, notes),
+        platform,
+        python or found.python,
+        system == spellings.WSL,
+        unidentified,
+    )
+    if named.version is None:
+        named = Torch(found.torch.version, named.cuda) if named.cuda else found.torch
+    return Question(machine, named, origin, tuple(notes))
+
+
+def _named_torch(torch: str | None, cuda: str | None) -> Torch:
+    named = Torch() if torch is None else spellings.parse_torch(torch)
+    if cuda is None:
+        return named
+    build = spellings.parse_cuda(cuda)
+    if named.cuda not in (None, build):
+        raise InputError(f"--torch names the build {named.cuda}, but --cuda names {build}")
+    return named._replace(cuda=build)
+
+
+def _from_paste(given: Description, named: Torch, notes: list[str]) -> _Found:
+    from whichtorch.advice import settling
+    from whichtorch.advice.paste import read_paste
+
+    clues = read_paste(given.paste or "")
+    if not clues:
+        raise InputError(
+            "found no GPU, driver or torch in the paste: give the output of `nvidia-smi` "
+            "or of `python -m torch.utils.collect_env`"
+        )
+    gpus, unidentified = settling.settle_gpus(clues)
+    system = None if given.platform else settling.settle_system(clues, notes)
+    return _Found(
+        tuple(gpus),
+        tuple(unidentified),
+        None if given.driver else settling.settle_version(clues.drivers, "--driver", notes),
+        None if given.python else settling.settle_version(clues.pythons, "--python", notes),
+        system and spellings.parse_platform(system),
+        clues.is_arm,
+        Torch() if named.version else settling.settle_torch(clues, notes),
+    )
+
+
+def _from_this_machine() -> _Found:
+    from whichtorch.advice import settling
+    from whichtorch.advice.detect_gpus import detect_gpus
+    from whichtorch.advice.detect_torch import detect_torch
+
+    platform = host_platform()
+    if platform is None:
+        raise InputError("PyTorch has no CUDA wheels for this system: describe another machine with --gpu")
+    clues = detect_gpus()
+    gpus, unidentified = settling.settle_gpus(clues)
+    driver = settling.settle_version(clues.drivers, "--driver", [])
+    python, torch = detect_torch()
+    system = spellings.WSL if host_is_wsl() else platform
+    return _Found(tuple(gpus), tuple(unidentified), driver, python, system, platform == AARCH64, torch)
+
+
+def _platform(system: str | None, is_arm: bool, gpus: tuple[Gpu, ...], notes: list[str]) -> str:
+    if system == WINDOWS:
+        return WINDOWS
+    if is_arm or any(map(_comes_with_arm_cpu, gpus)):
+        return AARCH64
+    if system:
+        return LINUX
+    assumed = host_platform() or LINUX
+    notes.append(f"{LABELS[assumed]} is assumed. Name another platform with --platform.")
+    return assumed
+
+
+def _comes_with_arm_cpu(gpu: Gpu) -> bool:
+    return (
+        gpu.capability in JETSON or gpu.capability == GB10 or any(name in gpu.name for name in _GRACE_MODULES)
+    )
+
+
+def _driver(driver: str | None, dataset: Dataset, notes: list[str]) -> str | None:
+    if driver is None or not spellings.is_cuda_level(driver):
+        return driver
+    branch = drivers.branch_reporting(driver, dataset)
+    notes.append(f"A driver that reports CUDA {driver} is taken as branch {branch}.")
+    return branch

@@ -1,0 +1,158 @@
+"""The answers of `check` and `recommend`. `to_dict()` gives what `--json` prints."""
+
+from __future__ import annotations
+
+from whichtorch.advice.findings import Finding
+from whichtorch.advice.frozen import NamedTuple
+from whichtorch.advice.generations import spell
+from whichtorch.advice.machine import Gpu
+from whichtorch.advice.question import Question
+from whichtorch.advice.ranking import Offer
+from whichtorch.advice.verdict import GpuVerdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Install(NamedTuple):
+    """A build that runs on the machine, and how to get it."""
+
+    # The patch, or only the release where no patch is known.
+    torch: str
+    cuda: str
+    command: str
+    channel: str
+    record: str
+    verdict: str
+    driver_floor: str | None
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, offer: Offer, command: str) -> Install:
+        build, judgement = offer.build, offer.judgement
+        return cls(
+            offer.wheel.version,
+            build.cuda,
+            command,
+            build.channel,
+            build.id,
+            judgement.verdict,
+            judgement.driver_floor,
+            tuple(judgement.findings),
+        )
+
+    @property
+    def label(self) -> str:
+        return f"torch {self.torch} with CUDA {self.cuda}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "findings": [finding.to_dict() for finding in self.findings]}
+
+
+class Rejected(NamedTuple):
+    """A build that was passed over, and the fact that decided it."""
+
+    torch: str
+    cuda: str
+    record: str
+    reason: Finding
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "reason": self.reason.to_dict()}
+
+
+class CheckResult(NamedTuple):
+    verdict: str
+    causes: list[str]
+    gpus: tuple[GpuVerdict, ...]
+    fix: Install | None
+    deciding: Finding
+    symptom: str | None
+    findings: tuple[Finding, ...]
+    driver_floor: str | None
+    record: str | None
+    question: Question
+    advice: tuple[str, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def inputs(self) -> dict[str, str | None]:
+        return _inputs(self.question)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "causes": self.causes,
+            "gpus": [
+                {
+                    **_gpu(each.gpu),
+                    "verdict": each.verdict,
+                    "causes": each.causes,
+                    "deciding": each.deciding.to_dict(),
+                    "symptom": each.symptom,
+                }
+                for each in self.gpus
+            ],
+            "inputs": self.inputs,
+            "fix": self.fix.to_dict() if self.fix else None,
+            "deciding": self.deciding.to_dict(),
+            "symptom": self.symptom,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "driver_floor": self.driver_floor,
+            "record": self.record,
+            "notes": list(self.question.notes),
+            "advice": list(self.advice),
+            "notices": list(self.notices),
+        }
+
+
+class Recommendation(NamedTuple):
+    best: Install | None
+    alternatives: tuple[Install, ...]
+    # Only where the best is not stable. It is among the alternatives too.
+    newest_stable: Install | None
+    passed_over: tuple[Rejected, ...]
+    question: Question
+    advice: tuple[str, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def inputs(self) -> dict[str, str | None]:
+        return _inputs(self.question)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "best": self.best.to_dict() if self.best else None,
+            "alternatives": [each.to_dict() for each in self.alternatives],
+            "newest_stable": self.newest_stable.to_dict() if self.newest_stable else None,
+            "passed_over": [each.to_dict() for each in self.passed_over],
+            "gpus": [_gpu(gpu) for gpu in self.question.machine.gpus],
+            "inputs": self.inputs,
+            "notes": list(self.question.notes),
+            "advice": list(self.advice),
+            "notices": list(self.notices),
+        }
+
+
+def _inputs(question: Question) -> dict[str, str | None]:
+    machine, torch = question.machine, question.torch
+    return {
+        "torch": torch.version,
+        "cuda": torch.cuda,
+        "driver": machine.driver,
+        "platform": machine.platform,
+        "python": machine.python,
+    }
+
+
+def _gpu(gpu: Gpu) -> dict[str, Any]:
+    described: dict[str, Any] = {
+        "name": gpu.name,
+        "compute_capability": gpu.capability and spell(gpu.capability),
+    }
+    if gpu.capability is None:
+        described["candidates"] = [
+            {"name": name, "compute_capability": spell(capability)} for name, capability in gpu.candidates
+        ]
+    return described

@@ -1,0 +1,117 @@
+"""Versions and platforms as people type them. Each function gives the one spelling, or raises InputError."""
+
+from __future__ import annotations
+
+from whichtorch.advice.machine import CPU, Torch
+from whichtorch.errors import InputError
+from whichtorch.platforms import AARCH64, LINUX, PLATFORMS, WINDOWS
+from whichtorch.versions import cuda_from_tag, is_version, numeric
+
+WSL = "wsl"
+_PLATFORMS = {
+    **dict.fromkeys((LINUX, "linux", "linux-amd64", "ubuntu"), LINUX),
+    **dict.fromkeys((AARCH64, "aarch64", "arm64", "linux-arm64"), AARCH64),
+    **dict.fromkeys(
+        (WINDOWS, "windows", "win", "win-amd64", "windows-10", "windows-11", "win10", "win11"), WINDOWS
+    ),
+    **dict.fromkeys((WSL, "wsl2", "wsl-2"), WSL),
+}
+# What follows the numbers in a version that is none of PyTorch's released CUDA or CPU wheels.
+_FOREIGN = (
+    ("rocm", "a ROCm build, for AMD's GPUs"),
+    ("xpu", "an XPU build, for Intel's GPUs"),
+    ("nv", "one of NVIDIA's own builds"),
+    ("dev", "a nightly"),
+    ("rc", "a release candidate"),
+    ("post", "a repackaged build, such as conda's"),
+)
+
+
+def parse_torch(text: str) -> Torch:
+    """Read `2.7`, `2.7.1+cu128`, `torch==2.8.0 + cu129` or a wheel's name."""
+    rest = _squeezed(text).replace("%2b", "+")
+    rest = (
+        _without(rest, "py", "torch").lstrip("=-v").partition("-cp")[0].removesuffix(".*").removesuffix(".x")
+    )
+    suffix = rest.lstrip("0123456789.")
+    version = rest.removesuffix(suffix).rstrip(".") if suffix else rest
+    if not is_version(version, 2, 3) or (
+        suffix and not suffix.startswith(("+", "a0", "cu", "cpu", "dev", "rc", "post"))
+    ):
+        raise InputError(f"{text[:60]!r} is not a torch version, such as 2.7, 2.7.1 or 2.7.1+cu128")
+    version = _normal(version)
+    tag = suffix.rpartition("+")[2].partition(".")[0]
+    cuda = CPU if tag == CPU else cuda_from_tag(tag)
+    if not suffix or (cuda and suffix.lstrip("+").startswith(tag)):
+        return Torch(version, cuda)
+    foreign = next(
+        (name for mark, name in _FOREIGN if mark in suffix), "built from source, or by someone else"
+    )
+    return Torch(version, cuda, foreign)
+
+
+def parse_cuda(text: str) -> str:
+    """Read `12.8`, `12.8.1`, `cu128`, `CUDA 12.8` or `cpu`."""
+    rest = _without(_squeezed(text), "+", "cuda", "cu", "-", "v")
+    if rest == CPU:
+        return CPU
+    version = rest if "." in rest else cuda_from_tag(f"cu{rest}") or ""
+    if not is_version(version, 2, 3) or not 7 <= numeric(version)[0] < 100:
+        raise InputError(f"{text[:60]!r} is not a CUDA build, such as 12.8, cu128 or cpu")
+    return "{}.{}".format(*numeric(version))
+
+
+def parse_driver(text: str) -> str:
+    """Read `570.195.03`, `R535` or `555.xx`, and Windows's `32.0.15.7602`. `CUDA 12.4` gives 12.4."""
+    version = _without(_squeezed(text), "driver", "cuda", "r", "v").rstrip(".x*")
+    if is_version(version, 4, 4) and len(digits := version.replace(".", "")) >= 8:
+        # Device Manager's number ends in the five digits of NVIDIA's.
+        version = f"{digits[-5:-2]}.{digits[-2:]}"
+    if is_version(version, 2, 2) and is_cuda_level(version):
+        return _normal(version)
+    if not is_version(version, 1, 3) or not 300 <= numeric(version)[0] < 2000:
+        raise InputError(f"{text[:60]!r} is not a driver version, such as 570.195.03, 576.02 or 535")
+    return version.lstrip("0")
+
+
+def is_cuda_level(driver: str) -> bool:
+    """Whether this is nvidia-smi's "CUDA Version", and not the driver's own."""
+    return 9 <= numeric(driver)[0] < 30
+
+
+def parse_python(text: str) -> str:
+    """Read `3.11`, `3.11.9`, `py3.11`, `cp311` or `3.13t`."""
+    rest = _without(_squeezed(text), "cpython", "python", "py", "cp", "-")
+    threading = "t" * rest.endswith("t")
+    version = rest.removesuffix("t").removesuffix(".x")
+    for mark in ("rc", "a", "b"):
+        version = version.partition(mark)[0]
+    if "." not in version:
+        version = f"{version[:1]}.{version[1:]}"
+    if not is_version(version, 2, 3) or numeric(version)[0] not in (2, 3):
+        raise InputError(f"{text[:60]!r} is not a Python version, such as 3.12, 3.12.3 or 3.14t")
+    return _normal(version) + threading
+
+
+def parse_platform(text: str) -> str:
+    """One of PLATFORMS, or WSL."""
+    name = "-".join(text.lower().replace("_", " ").split()).replace("x86-64", "x86_64")
+    if name not in _PLATFORMS:
+        raise InputError(
+            f"{text[:60]!r} is not a platform with CUDA wheels: use {', '.join(PLATFORMS)} or wsl"
+        )
+    return _PLATFORMS[name]
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+def _without(text: str, *prefixes: str) -> str:
+    for prefix in prefixes:
+        text = text.removeprefix(prefix)
+    return text
+
+
+def _normal(version: str) -> str:
+    return ".".join(map(str, numeric(version)))

@@ -1,0 +1,99 @@
+"""Say whether a torch build runs on a machine. Exit 0 if it runs, 1 if not, 2 if too little is known."""
+
+from __future__ import annotations
+
+from whichtorch.advice import remedies
+from whichtorch.advice.api import check
+from whichtorch.advice.findings import FAILS, LIMITED, NOTE, RUNS, UNKNOWN, Finding
+from whichtorch.advice.installers import SELF_TEST
+from whichtorch.advice.results import CheckResult
+from whichtorch.cli.machine_options import (
+    add_options,
+    command_lines,
+    finding_lines,
+    gpu_label,
+    indented,
+    shared_arguments,
+    understood_lines,
+)
+from whichtorch.cli.printing import say, say_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+
+_EXIT_CODES = {RUNS: 0, LIMITED: 0, FAILS: 1, UNKNOWN: 2}
+_HEADLINES = {
+    RUNS: "Yes: {} runs here.",
+    LIMITED: "Yes, with limits: {} runs here.",
+    FAILS: "No: {} does not run here.",
+    UNKNOWN: "Unknown: too little is known to say whether {} runs here.",
+}
+_WORDS = {RUNS: "runs", LIMITED: "runs with limits", FAILS: "fails", UNKNOWN: "unknown"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--torch", metavar="V", help="such as 2.7, 2.7.1 or 2.7.1+cu128")
+    parser.add_argument("--cuda", metavar="V", help="the build, such as 12.8, cu128 or cpu (default: PyPI's)")
+    add_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    result = check(**shared_arguments(args), cuda=args.cuda)
+    if args.json:
+        say_json(result.to_dict())
+    else:
+        say(render(result))
+    return _EXIT_CODES[result.verdict]
+
+
+def render(result: CheckResult) -> str:
+    sections = [
+        [_HEADLINES[result.verdict].format(result.question.torch.label), *understood_lines(result.question)],
+        *_reasons(result),
+        _what_next(result),
+        list(result.notices),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _reasons(result: CheckResult) -> list[list[str]]:
+    sections = []
+    shown: set[Finding] = set()
+    for each in result.gpus:
+        deciding = [finding for finding in each.findings if finding.effect == each.verdict]
+        lines = finding_lines(deciding) + ([f"Expect: {each.symptom}"] if each.symptom else [])
+        causes = f" ({', '.join(each.causes)})" if each.causes else ""
+        sections.append([f"{gpu_label(each.gpu)}: {_WORDS[each.verdict]}{causes}", *indented(lines)])
+        shown.update(deciding)
+    # With a failure on show, what is in order would only distract.
+    effects = (FAILS, NOTE) if result.verdict == FAILS and result.gpus else (FAILS, UNKNOWN, RUNS, NOTE)
+    rest = [
+        finding
+        for finding in result.findings
+        if finding not in shown and (finding.effect in effects or finding.code == "gpu-not-known")
+    ]
+    lines = finding_lines(rest) + (
+        [f"Expect: {result.symptom}"] if result.symptom and not result.gpus else []
+    )
+    return [*sections, ["Also:" if result.gpus else "Why:", *indented(lines)] if lines else []]
+
+
+def _what_next(result: CheckResult) -> list[str]:
+    lines = []
+    if fix := result.fix:
+        limits = ", which runs with limits" if fix.verdict == LIMITED else ""
+        lines += [f"{'Install' if result.verdict == UNKNOWN else 'Fix: install'} {fix.label}{limits}."]
+        lines += command_lines(fix.command)
+        notable = [
+            finding
+            for finding in fix.findings
+            if finding.effect in (LIMITED, NOTE) and finding not in result.findings
+        ]
+        lines += indented([*finding_lines(notable, with_sources=False), remedies.COMPANIONS])
+    lines += result.advice
+    if result.fix or result.verdict in (RUNS, LIMITED):
+        lines += [f"{remedies.NO_TOOLKIT} To test it:", *command_lines(SELF_TEST)]
+    if result.verdict == RUNS:
+        lines.append(remedies.LOOK_ELSEWHERE)
+    return lines

@@ -1,0 +1,96 @@
+"""Say which torch build to install. Exit 0 if one fits, 1 if none does, 2 if too little is known."""
+
+from __future__ import annotations
+
+from whichtorch.advice import remedies
+from whichtorch.advice.api import recommend
+from whichtorch.advice.catalog import STABLE, UNLISTED
+from whichtorch.advice.findings import LIMITED, symptom_of
+from whichtorch.advice.installers import SELF_TEST
+from whichtorch.advice.results import Install, Recommendation, Rejected
+from whichtorch.cli.machine_options import (
+    add_options,
+    command_lines,
+    finding_lines,
+    indented,
+    shared_arguments,
+    understood_lines,
+)
+from whichtorch.cli.printing import say, say_json
+from whichtorch.text import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+
+_MOST_REASONS = 5
+_MOST_BUILDS = 4
+_CHANNELS = {STABLE: "", "experimental": "experimental", UNLISTED: "published, but not in RELEASE.md"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--torch", metavar="V", help="keep to this release or patch, such as 2.7 or 2.7.1")
+    add_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    result = recommend(**shared_arguments(args))
+    if args.json:
+        say_json(result.to_dict())
+    else:
+        say(render(result))
+    return 0 if result.best else 1
+
+
+def render(result: Recommendation) -> str:
+    best = result.best
+    if best is None:
+        of_version = f" of torch {result.inputs['torch']}" if result.inputs["torch"] else ""
+        sections = [
+            [f"No released build{of_version} is known to run here.", *understood_lines(result.question)],
+            list(result.advice),
+        ]
+    else:
+        symptom = symptom_of(best.findings, best.verdict)
+        sections = [
+            [f"Install {_title(best)}:", *command_lines(best.command), *indented(result.advice)],
+            understood_lines(result.question),
+            [
+                "Why:",
+                *indented([*finding_lines(best.findings), *([f"Expect: {symptom}"] if symptom else [])]),
+            ],
+            _alternatives(result),
+        ]
+    sections.append(_passed_over(result.passed_over))
+    if best:
+        sections.append([f"{remedies.NO_TOOLKIT} To test it:", *command_lines(SELF_TEST)])
+    return "\n\n".join("\n".join(lines) for lines in [*sections, list(result.notices)] if lines)
+
+
+def _title(install: Install, *remarks: str) -> str:
+    limits = "runs with limits" if install.verdict == LIMITED else ""
+    said = "; ".join(filter(None, (*remarks, _CHANNELS.get(install.channel), limits)))
+    return f"{install.label} ({said})" if said else install.label
+
+
+def _alternatives(result: Recommendation) -> list[str]:
+    lines = []
+    for each in result.alternatives:
+        remark = "the newest stable build" if each == result.newest_stable else ""
+        lines += [f"  {_title(each, remark)}", *command_lines(each.command)]
+    return ["Alternatives:", *lines] if lines else []
+
+
+def _passed_over(rejected: tuple[Rejected, ...]) -> list[str]:
+    by_fact: dict[str, list[Rejected]] = {}
+    for each in rejected:
+        by_fact.setdefault(each.reason.fact, []).append(each)
+    groups = list(by_fact.items())
+    lines = []
+    for fact, builds in groups[:_MOST_REASONS]:
+        names = ", ".join(f"{each.torch} with CUDA {each.cuda}" for each in builds[:_MOST_BUILDS])
+        more = f" and {len(builds) - _MOST_BUILDS} more" if len(builds) > _MOST_BUILDS else ""
+        lines += [f"{names}{more}:", f"  {fact}"]
+    if left := sum(len(builds) for _, builds in groups[_MOST_REASONS:]):
+        lines.append(f"{count(left, 'older build')} too, which --json lists.")
+    return ["Passed over:", *indented(lines)] if lines else []
