@@ -104,9 +104,16 @@ def _archive(document: Document, platform: str, variant: str, fields: dict[str, 
         raise document.error(f"{where}: expected a `sha256` of 64 hex digits", path_quote.line)
     if not re.fullmatch(r"[1-9][0-9]{0,14}", str(size)):
         raise document.error(f"{where}: expected a `size` in bytes", path_quote.line)
-    quotes = (path_quote, _quote(document, "sha256", sha256), _quote(document, "size", size))
+    quotes = _joined(document, path_quote, _quote(document, "sha256", sha256), _quote(document, "size", size))
     md5 = md5.lower() if isinstance(md5, str) else None
     return Archive(platform, variant, path, sha256.lower(), md5, int(str(size)), quotes)
+
+
+def _joined(document: Document, *quotes: Quote) -> tuple[Quote, ...]:
+    """One quote for pairs that stand in one object, as NVIDIA writes them."""
+    start = document.text.find(quotes[0].text)
+    text = document.text[start : start + 1000].partition("}")[0].rstrip()
+    return (Quote(text, quotes[0].line),) if all(quote.text in text for quote in quotes) else quotes
 
 
 def _quote(document: Document, key: str, value: object) -> Quote:

@@ -1,0 +1,67 @@
+"""The tables of an HTML page as grids of text, with each row's source."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+
+from bs4 import BeautifulSoup, ParserRejectedMarkup, SoupStrainer, Tag
+
+from whichtorch.parsers.document import Document, Quote
+
+_WIDEST_SPAN = 50
+_ROW_END = re.compile(r"\s{0,200}<(/?tr|/t(head|body|able))\b", re.I)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A cell that spans columns or rows appears in each of them."""
+
+    cells: tuple[str, ...]
+    quote: Quote
+
+
+def tables(document: Document) -> list[list[Row]]:
+    markup = document.text.lower()
+    if markup.count("<table") > markup.count("</table"):
+        raise document.error("the page ends inside a table; it was cut short")
+    if "<table" not in markup:
+        return []
+    try:
+        soup = BeautifulSoup(document.text, "html.parser", parse_only=SoupStrainer("table"))
+    except ParserRejectedMarkup:
+        raise document.error("not readable as HTML") from None
+    for footnote in soup.select("sup, a[href^='#']"):
+        footnote.extract()  # Its number would read as the last digit of a version.
+    line_starts = [0, *accumulate(len(line) + 1 for line in document.text.split("\n"))]
+    return [
+        _grid(document, table, line_starts) for table in soup.find_all("table") if not table.find("table")
+    ]
+
+
+def _grid(document: Document, table: Tag, line_starts: list[int]) -> list[Row]:
+    rows = []
+    spanning: dict[tuple[int, int], str] = {}
+    for number, row in enumerate(table.find_all("tr")):
+        tags = row.find_all(["td", "th"], recursive=False)
+        texts: list[str] = []
+        for tag in tags:
+            while (number, len(texts)) in spanning:
+                texts.append(spanning.pop((number, len(texts))))
+            text = " ".join(tag.get_text(" " if len(tag.find_all(["p", "br"])) > 1 else "").split())
+            for _ in range(_span(tag, "colspan")):
+                spanning |= {(number + down, len(texts)): text for down in range(1, _span(tag, "rowspan"))}
+                texts.append(text)
+        while (number, len(texts)) in spanning:
+            texts.append(spanning.pop((number, len(texts))))
+        if tags:
+            # From the first cell on, since the row's own class flips whenever a row is added above it.
+            line = tags[0].sourceline or 1
+            start = line_starts[line - 1] + (tags[0].sourcepos or 0)
+            end = _ROW_END.search(document.text, start)
+            rows.append(Row(tuple(texts), Quote(document.text[start : end.start() if end else None], line)))
+    return rows
+
+
+def _span(tag: Tag, attribute: str) -> int:
+    value = str(tag.get(attribute, "1")).strip()
+    return min(max(int(value), 1), _WIDEST_SPAN) if value.isdecimal() and len(value) < 6 else 1
