@@ -23,7 +23,7 @@ class Zip:
         self.name = name
         self._file = file
         with self._refusing_damage():
-            self._zip = zipfile.ZipFile(_Capped(file, name))  # type: ignore[call-overload]
+            self._zip = zipfile.ZipFile(_Capped(file, name))
         self.members: dict[str, zipfile.ZipInfo] = {
             info.filename: info for info in self._zip.infolist() if not info.filename.endswith("/")
         }

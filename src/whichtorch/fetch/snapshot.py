@@ -1,0 +1,86 @@
+"""Saved mirrors, and the `snapshot.json` that keeps their facts from being dated today."""
+
+import datetime
+import io
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from whichtorch.errors import InputError, ParseError
+from whichtorch.fetch.addresses import SNAPSHOT, mirror_path
+from whichtorch.fetch.documents import Fetched
+from whichtorch.fetch.failures import Unreachable
+from whichtorch.files import json_bytes, read_state, write_atomically
+from whichtorch.text import decode, parse_json
+
+ORIGINS = ("live", "mirror", "fixtures")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """When and from what kind of place documents were read. `unreachable` failed then, and are not absent."""
+
+    date: str
+    origin: str
+    unreachable: frozenset[str] = frozenset()
+
+
+def parse_snapshot(data: bytes) -> Snapshot:
+    fields = parse_json(decode(data, SNAPSHOT), SNAPSHOT)
+    try:
+        date = datetime.date.fromisoformat(fields["date"])
+        if fields["origin"] in ORIGINS and 1900 < date.year < 9000:
+            return Snapshot(date.isoformat(), fields["origin"], frozenset(fields.get("unreachable", ())))
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise ParseError(SNAPSHOT, f"expected a `date` as YYYY-MM-DD, and an `origin` of {', '.join(ORIGINS)}")
+
+
+def check_saveable(folder: Path) -> None:
+    """Files that we did not save would take on the new snapshot's date, so they must not be there."""
+    ours = _saved_files(folder)
+    if folder.is_file() or any(
+        path.is_file() and path.relative_to(folder).as_posix() not in ours and path.suffix != ".partial"
+        for path in folder.rglob("*")
+    ):
+        raise InputError(f"{folder}: --save-mirror needs an empty folder, or one that it wrote before")
+
+
+def save_mirror(folder: Path, snapshot: Snapshot, fetched: Iterable[Fetched]) -> None:
+    """Write each document at its place. A wheel becomes a small zip of the members that were read."""
+    by_path: dict[str, list[Fetched]] = defaultdict(list)
+    for document in fetched:
+        try:
+            by_path[mirror_path(document.url)].append(document)
+        except Unreachable:
+            continue
+    files = {SNAPSHOT, *by_path}
+    earlier = _saved_files(folder)
+    # Until the last line the snapshot has no date, so a save that was cut short cannot be read as whole.
+    write_atomically(folder / SNAPSHOT, json_bytes({"files": sorted(files | earlier)}))
+    for path in list(folder.rglob("*")):
+        if path.relative_to(folder).as_posix() in earlier - files:
+            path.unlink()
+    for name, documents in by_path.items():
+        members = {document.member: document.data for document in documents if document.member}
+        write_atomically(folder / name, small_zip(members) if members else documents[0].data)
+    fields = {"date": snapshot.date, "origin": snapshot.origin, "unreachable": sorted(snapshot.unreachable)}
+    write_atomically(folder / SNAPSHOT, json_bytes({**fields, "files": sorted(files)}))
+
+
+def small_zip(members: dict[str, bytes]) -> bytes:
+    """The same members give the same bytes on every machine."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in sorted(members.items()):
+            info = zipfile.ZipInfo(name)
+            info.create_system = 3
+            archive.writestr(info, data)
+    return buffer.getvalue()
+
+
+def _saved_files(folder: Path) -> set[str]:
+    files = read_state(folder / SNAPSHOT).get("files")
+    return set(map(str, files)) if isinstance(files, list) else set()

@@ -1,0 +1,65 @@
+"""Posting to a webhook, whose URL is a secret."""
+
+import asyncio
+import logging
+from typing import Any
+
+import httpx
+from httpx_retries import Retry, RetryTransport
+
+from whichtorch.errors import InputError, JobError
+from whichtorch.fetch.addresses import Upstream, is_local
+
+_DEADLINE = 30
+# Only answers that say "not taken" are retried. After a timeout the post may have arrived.
+_RETRY = Retry(
+    total=2,
+    allowed_methods=["POST"],
+    status_forcelist=[429, 502, 503],
+    retry_on_exceptions=[httpx.ConnectError],
+    backoff_factor=0.25,
+    max_backoff_wait=5,
+)
+
+
+def check_webhook(url: str) -> None:
+    try:
+        Upstream().address(url)
+    except InputError:
+        raise InputError("the webhook is not a valid http(s) URL") from None
+
+
+def post(url: str, payload: dict[str, Any]) -> None:
+    """Raises JobError, in words that do not hold the URL."""
+    logger = logging.getLogger("httpx")  # It logs the URL of each request.
+    disabled, logger.disabled = logger.disabled, True
+    logging.getLogger("httpx_retries").setLevel(logging.WARNING)
+    try:
+        status = asyncio.run(_post(url, payload))
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+        raise JobError(f"the webhook could not be reached ({type(error).__name__})") from None
+    finally:
+        logger.disabled = disabled
+    if not 200 <= status < 300:
+        raise JobError(f"the webhook answered HTTP {status}")
+
+
+class _Through(httpx.AsyncBaseTransport):
+    """Retries go above a client, since a client that is given a transport ignores the proxy settings."""
+
+    def __init__(self, client: httpx.AsyncClient) -> None:
+        self._client = client
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        return await self._client.send(request, stream=True)
+
+
+async def _post(url: str, payload: dict[str, Any]) -> int:
+    async with (
+        asyncio.timeout(_DEADLINE),
+        httpx.AsyncClient(timeout=10, trust_env=not is_local(url)) as client,
+    ):
+        request = client.build_request("POST", url, json=payload)
+        response = await RetryTransport(_Through(client), _RETRY).handle_async_request(request)
+        await response.aclose()
+        return response.status_code
