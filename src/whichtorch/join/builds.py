@@ -1,0 +1,67 @@
+"""Which builds exist, on which platforms, and whether they are out."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from whichtorch.gather.catalogue import build_of_index_wheel, build_of_record, installable
+from whichtorch.gather.findings import Findings
+from whichtorch.gather.sources import Build
+from whichtorch.join.claims import Claim, Slot
+from whichtorch.join.shipped import TAG_FIELDS
+from whichtorch.join.stated import id_of
+from whichtorch.platforms import PLATFORMS
+from whichtorch.versions import numeric, release_of
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`platforms` are those on which the build has a wheel, or is meant to have one."""
+
+    platforms: frozenset[str]
+    released: bool | None
+
+
+def standings(findings: Findings, facts: Mapping[Slot, Claim]) -> dict[Build, Standing]:
+    """From the settled `channel` and wheel facts, so that a listing that is down loses no build."""
+    catalogue = findings.catalogue
+    wheels: dict[str, set[str]] = defaultdict(set)
+    on_index, on_pypi = set(), {release_of(wheel.version) for wheel in installable(catalogue.pypi)}
+    for slot in facts:
+        if slot.field in TAG_FIELDS:
+            version, platform, *_ = slot.part.split("/")
+            wheels[slot.record].add(platform)
+            (on_index if slot.part.endswith("/index") else on_pypi).add(release_of(version))
+    was_released = {record["id"]: record.get("released") for record in catalogue.records}
+
+    found = {}
+    for build in sorted(
+        _candidates(findings), key=lambda build: (numeric(build.release), numeric(build.cuda))
+    ):
+        record = id_of(build)
+        listed = Slot(record, "channel") in facts
+        if not (catalogue.wants(build) and (listed or wheels[record])):
+            continue
+        released: bool | None
+        if wheels[record] or build.release in on_index:
+            released = bool(wheels[record])
+        elif build.release in on_pypi or (catalogue.index and catalogue.pypi):
+            released = build.release in on_pypi
+        else:
+            released = was_released.get(record)
+        planned = PLATFORMS if listed and build.release not in on_index else ()
+        found[build] = Standing(frozenset({*wheels[record], *planned}), released)
+    return found
+
+
+def _candidates(findings: Findings) -> set[Build]:
+    catalogue = findings.catalogue
+    builds = {build_of_record(record) for record in catalogue.records}
+    # Without RELEASE.md, a new build's channel cannot be known. It waits for the next run.
+    if catalogue.release_md:
+        builds |= {
+            Build(release.version, build.cuda) for release in catalogue.releases for build in release.builds
+        }
+        builds |= {build_of_index_wheel(wheel) for wheel in installable(catalogue.index)}
+        builds |= {wheel.build for wheel in findings.wheels if wheel.build}
+    return builds
