@@ -1,0 +1,25 @@
+"""Read upstream's documents and wheels, check what they say, and publish the dataset."""
+
+import argparse
+
+from whichtorch.cli.printing import say, say_json
+from whichtorch.cli.upstream_options import add_refresh_options, refresh_parameters
+from whichtorch.flows.embedded import prefect_api
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_refresh_options(parser)
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    parameters = refresh_parameters(args)
+    with prefect_api(preload="whichtorch.flows.refresh"):
+        from whichtorch.flows.refresh import refresh
+
+        outcome = refresh(**parameters)
+    if args.json:
+        say_json(outcome.as_json())
+    else:
+        say(outcome.as_text())
+    return outcome.exit_code

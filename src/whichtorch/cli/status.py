@@ -1,0 +1,24 @@
+"""Say how old the facts are, what is stale or close to it, and whether a release was due."""
+
+import argparse
+
+from whichtorch.cli.printing import say, say_json
+from whichtorch.cli.upstream_options import iso_date
+from whichtorch.dataset.model import utc_today
+from whichtorch.dataset.reading import load
+from whichtorch.upkeep.freshness import freshness
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dataset", metavar="FILE", help="the dataset (default: the newest at hand)")
+    parser.add_argument("--today", metavar="DATE", type=iso_date, help="stand in for the clock")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    state = freshness(load(args.dataset), args.today or utc_today())
+    if args.json:
+        say_json(state.as_json())
+    else:
+        say(state.as_text())
+    return 1 if state.is_stale else 0

@@ -1,0 +1,94 @@
+"""The options that `refresh`, `schedule` and `verify` share."""
+
+import argparse
+import datetime
+import os
+from typing import Any
+
+from whichtorch import credentials
+from whichtorch.errors import InputError
+from whichtorch.fetch.addresses import Upstream, redact
+
+
+def iso_date(text: str) -> str:
+    try:
+        date = datetime.date.fromisoformat(text)
+    except ValueError:
+        date = datetime.date.min
+    if not 1900 < date.year < 8000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date as YYYY-MM-DD")
+    return date.isoformat()
+
+
+def positive(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and 0 < int(text) < 10**8):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--offline", action="store_true", help="read the bundled fixtures")
+    source.add_argument(
+        "--mirror", metavar="M", help="read a mirror, a folder or a URL, in place of upstream"
+    )
+    parser.add_argument("--pypi-url", metavar="URL", help="a simple index to read in place of PyPI")
+
+
+def add_refresh_options(parser: argparse.ArgumentParser) -> None:
+    add_source_options(parser)
+    parser.add_argument(
+        "--output", metavar="DIR", default="output", help="where to publish (default: ./output)"
+    )
+    parser.add_argument(
+        "--save-mirror", metavar="DIR", help="write what was read, so that the run can be repeated"
+    )
+    parser.add_argument(
+        "--allow-removals", action="store_true", help="drop facts that upstream no longer states"
+    )
+    parser.add_argument(
+        "--stale-days", metavar="N", type=positive, default=90, help="how long a fact lasts (90)"
+    )
+    parser.add_argument("--today", metavar="DATE", type=iso_date, help="stand in for the clock")
+    parser.add_argument(
+        "--base-url", metavar="URL", help="the site's address, to make the records' URLs absolute"
+    )
+    parser.add_argument(
+        "--webhook", metavar="URL", help=f"post changes and failures here (or set {credentials.WEBHOOK})"
+    )
+
+
+def source_parameters(args: argparse.Namespace) -> dict[str, Any]:
+    """The flow's parameters, checked now because Prefect is slow to start. Credentials are taken out."""
+    if args.offline and args.pypi_url:
+        raise InputError("--offline reads the bundled mirror alone, so it takes no --pypi-url")
+    folder = Upstream(args.mirror, args.pypi_url).folder
+    return {
+        "offline": args.offline,
+        "mirror": str(folder) if folder else credentials.hide(args.mirror, credentials.MIRROR),
+        "pypi_url": credentials.hide(args.pypi_url, credentials.PYPI_URL),
+    }
+
+
+def refresh_parameters(args: argparse.Namespace) -> dict[str, Any]:
+    from whichtorch.fetch.webhook import check_webhook
+
+    if args.webhook:
+        os.environ[credentials.WEBHOOK] = args.webhook
+    if webhook := os.environ.get(credentials.WEBHOOK):
+        check_webhook(webhook)
+    if os.path.isfile(args.output):
+        raise InputError(f"{args.output}: a file, where --output needs a folder")
+    if args.stale_days > 36_500:
+        raise InputError("--stale-days cannot be more than 36500")
+    if args.base_url and not args.base_url.startswith(("https://", "http://")):
+        raise InputError("--base-url must be an http(s) URL")
+    return {
+        **source_parameters(args),
+        "output": os.path.abspath(args.output),
+        "save_mirror": args.save_mirror and os.path.abspath(args.save_mirror),
+        "allow_removals": args.allow_removals,
+        "stale_days": args.stale_days,
+        "today": args.today,
+        "base_url": args.base_url and redact(args.base_url),
+    }
