@@ -21,13 +21,17 @@ def detect_torch() -> tuple[str | None, Torch]:
     Where whichtorch has an environment of its own (pipx, uvx), the activated one is what `pip` would change.
     """
     python = "{}.{}.{}".format(*sys.version_info) + "t" * bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
-    torch = _find([Path(entry) for entry in sys.path], Path(sys.prefix))
+    torch = _find(_own_folders(), Path(sys.prefix))
     active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
     if torch or not active or os.path.realpath(active) == os.path.realpath(sys.prefix):
         return python, torch or Torch()
     prefix = Path(active)
     folders = [*sorted(prefix.glob("lib/python3*/site-packages")), *prefix.glob("Lib/site-packages")]
     return _python_of(prefix, folders), _find(folders, prefix) or Torch()
+
+
+def _own_folders() -> list[Path]:
+    return [Path(entry) for entry in sys.path]
 
 
 def _find(folders: list[Path], prefix: Path) -> Torch | None:

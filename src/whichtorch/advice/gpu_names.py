@@ -101,8 +101,9 @@ def _models(words: list[str]) -> list[str]:
 
 
 def _plain(name: str) -> str:
-    """Drivers before 465 leave out the NVIDIA of NVIDIA GeForce."""
-    return name.lower().replace("nvidia geforce", "geforce")
+    """Older drivers leave out the NVIDIA. Only in NVIDIA TITAN X does it tell one card from another."""
+    name = name.lower()
+    return name if name.startswith("nvidia titan") else name.removeprefix("nvidia ")
 
 
 def _is_exactly(card: Card, name: str) -> bool:
@@ -123,7 +124,7 @@ def _by_model(model: str, words: list[str]) -> Gpu | None:
         pool = {card: own for card, own in pool.items() if _variant(own, model) == variant} or pool
     if not pool:
         return None
-    closest = sorted(pool, key=lambda card: len(set(pool[card]) ^ set(words)))
+    closest = sorted(pool, key=lambda card: len({*pool[card], "gpu"} ^ {*words, "gpu"}))
     return _gpu(_as_far_as_given(closest[0].name, words, model), closest)
 
 
@@ -144,7 +145,8 @@ def _can_be(card: Card, own: list[str], words: list[str], model: str) -> bool:
     if _variant(words, model) - {"a"} - _variant(own, model):
         return False
     if not model.isdigit():
-        return True
+        # Without "Tesla", an M4 is Apple's.
+        return model != "m4" or not _SERIES.isdisjoint(words)
     # A bare number is reused across series: a Quadro 4000 is no Quadro RTX 4000.
     if "geforce" in own:
         return "quadro" not in words and "nvs" not in words
@@ -158,7 +160,7 @@ def _can_be(card: Card, own: list[str], words: list[str], model: str) -> bool:
 def _as_far_as_given(name: str, words: list[str], model: str) -> str:
     """A card's name without the details that were not given: Jetson Orin, and not Jetson Orin NX."""
     allowed = _SERIES | _GENERATIONS | {*words, "pro"}
-    parts = [(part, _words(part)) for part in name.split()]
+    parts = [(part, _words(part)) for part in name.replace("-", " ").split()]
     return " ".join(part for part, own in parts if model in own or (own and allowed.issuperset(own)))
 
 
@@ -168,7 +170,7 @@ def _gpu(name: str, matches: list[Card]) -> Gpu:
         one_each.setdefault(card.capability, card)
     candidates = tuple(one_each[capability] for capability in sorted(one_each))
     if len({card.name for card in candidates}) > 1:
-        name = _shared_words([card.name for card in candidates]) or name
+        name = _shared_words([card.name for card in candidates]).removeprefix("NVIDIA ") or name
     return Gpu(name, candidates)
 
 
@@ -196,7 +198,7 @@ def _unknown(name: str) -> str:
     by_short_name: dict[str, str] = {}
     for card in cards():
         by_short_name.setdefault(_short(_words(card.name)), card.name)
-    close = difflib.get_close_matches(_short(words), by_short_name, n=4, cutoff=0.5)
+    close = difflib.get_close_matches(_short(words) or "?", by_short_name, n=4, cutoff=0.5)
     suggestion = f" Did you mean {' or '.join(by_short_name[each] for each in close)}?" if close else ""
     return f"unknown GPU {name!r}.{suggestion} A compute capability, as in --gpu 8.6, works too."
 

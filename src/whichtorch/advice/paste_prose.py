@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 
 from whichtorch.advice import gpu_names, spellings
@@ -19,17 +18,24 @@ from whichtorch.advice.clues import (
 from whichtorch.advice.machine import Gpu, Torch
 from whichtorch.errors import InputError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    _Value = TypeVar("_Value")
+
 TORCH_VERSION = (
     r"\d\.\d\d?(?:\.\d\d?)?(?!\d|\.\d)(?:a0|rc\d+|\.dev\d+|\.post\d+)?"
     r"(?:(?: ?(?:\+|%2B) ?(?:cu\d+|cpu|xpu)\b|\+\w{1,40})(?:\.\w{1,20}){0,5})?"
 )
-_IS = r"(?: ?version)?(?: is)?[ :=-]{0,3}v?"
+_IS = r"(?: ?version)?(?: is)?[ :=|-]{0,3}v?"
 
 _SERIES = r"(?:geforce|tesla|quadro|rtx|gtx|gt|nvs)[ _-]?"
 _MODEL = r"(?:[a-z]{1,2}\d{1,4}|\d{3,4})[a-z]{0,2}"
 _AFTER = r"(?:[ -]?(?:ti|super|ada|blackwell|laptop|mx|m|pro)\b|ti ?super\b|s\b){0,3}"
 _GPU = re.compile(
-    r"(?:(?<![\w./:#=-])|(?<=\dx)|(?<=gpu[:=]))(?<!line )(?:nvidia[ _-]?)?(?:"
+    r"(?:(?<![\w./:#=-])|(?<=\b\dx)|(?<=\b\d\dx)|(?<=gpu[:=]))(?<!line )(?:nvidia[ _-]?)?(?:"
     rf"(?P<series>(?:{_SERIES}){{1,3}}(?:pro ?)?{_MODEL}{_AFTER}(?! series))"
     rf"|(?:{_SERIES}){{0,2}}titan(?: ?(?:xp|x|v|z|black|rtx)\b)?(?: \(?(?:pascal|maxwell)\b)?"
     r"|(?:jetson )?(?:agx )?(?:orin|thor|xavier)|jetson (?:nano|tx2|tk1)|dgx spark"
@@ -40,7 +46,9 @@ _GPU = re.compile(
 )
 _CAPABILITY = re.compile(r"\bsm_?\d{2,3}\b|\b(?:compute|cuda) capability:? \d\d?\.\d\b", re.I)
 _TORCH = re.compile(rf"(?<![\w.-])(?:py)?torch(?:\.__version__)?{_IS}['\"]?({TORCH_VERSION})", re.I)
-_BARE_TORCH = re.compile(r"(\S{0,30} ?)(?<![\w.=-])([1-9]\.\d\d?\.\d ?\+ ?(?:cu\d{2,3}|cpu))\b", re.I)
+_BARE_TORCH = re.compile(r"(?<![\w.=-])[1-9]\.\d\d?\.\d ?\+ ?(?:cu\d{2,3}|cpu)\b", re.I)
+_OTHER_PACKAGE = re.compile(r"(?:torch[\w-]+|vllm|flashinfer|mmcv)[ :|=]*(?:version[ :]*)?$", re.I)
+_NIGHTLY = re.compile(r"whl/nightly|\d nightly|nightly (?:py)?torch", re.I)
 _SMI_LEVEL = re.compile(
     r"(?:smi|driver (?:supports|reports))\b[a-z :\"'(]{0,30}?"
     r"(?<!torch )(?:cuda)?(?: version)?[ :]{1,3}(1\d\.\d)\b",
@@ -95,10 +103,7 @@ def read(text: str, clues: Clues) -> None:
 
 
 def torch_of(version: str) -> Torch | None:
-    try:
-        return spellings.parse_torch(version)
-    except InputError:
-        return None
+    return _valid(spellings.parse_torch, version)
 
 
 def gpu_mentions(text: str) -> list[Gpu]:
@@ -111,7 +116,7 @@ def _find(name: str) -> Gpu | None:
     return gpu_names.find(name)
 
 
-def _valid(parse: Callable[[str], str], text: str) -> str | None:
+def _valid(parse: Callable[[str], _Value], text: str) -> _Value | None:
     try:
         return parse(text)
     except InputError:
@@ -131,19 +136,25 @@ def _read_gpus(text: str, clues: Clues) -> None:
 
 
 def _read_torch(text: str, clues: Clues) -> None:
-    tags = {_valid(spellings.parse_cuda, tag) for tag in _CUDA_TAG.findall(text)}
+    cudas = [cuda for tag in set(_CUDA_TAG.findall(text)) if (cuda := _valid(spellings.parse_cuda, tag))]
     # Beside a list of packages, "CUDA 12.4" is more likely the toolkit's or the driver's than the build's.
-    cudas = tags or (set() if clues.torches else set(_CUDA.findall(text)))
-    versions = _TORCH.findall(text) or [
-        version for before, version in _BARE_TORCH.findall(text) if "torch" not in before.lower()
-    ]
-    torches = [torch for version in dict.fromkeys(versions) if (torch := torch_of(version))]
-    if not torches and not clues.torches:
-        torches = [Torch()] if cudas else []
+    if not cudas and not clues.torches:
+        cudas = list(set(_CUDA.findall(text)))
+    torches = list(filter(None, map(torch_of, dict.fromkeys(_TORCH.findall(text) or _bare_versions(text)))))
+    if cudas and not torches and not clues.torches:
+        torches = [Torch()]
+    if _NIGHTLY.search(text):
+        torches = [torch._replace(foreign=torch.foreign or "a nightly") for torch in torches]
     for torch in torches:
-        if "nightly" in text.lower() and re.search(
-            r"whl/nightly|\d nightly|nightly (?:py)?torch", text, re.I
-        ):
-            torch = torch._replace(foreign=torch.foreign or "a nightly")
-        for cuda in [torch.cuda] if torch.cuda or not cudas else sorted(filter(None, cudas)):
+        # Two are enough to show that they disagree.
+        for cuda in [torch.cuda] if torch.cuda or not cudas else sorted(cudas)[:2]:
             clues.add_torch(torch._replace(cuda=cuda), MENTIONED)
+
+
+def _bare_versions(text: str) -> list[str]:
+    """Versions such as 2.5.1+cu121 that no other package's name leads up to."""
+    return [
+        found[0]
+        for found in _BARE_TORCH.finditer(text)
+        if not _OTHER_PACKAGE.search(text[max(0, found.start() - 30) : found.start()])
+    ]

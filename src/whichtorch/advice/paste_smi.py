@@ -30,7 +30,9 @@ _LISTED = re.compile(
     r"\bGPU (\d{1,2}) ?: ([a-z][^\n:|]{1,70}?)(?= ?\(UUID| GPU \d+ ?:| Nvidia driver| MIG \d| ?$)",
     re.I | re.M,
 )
-_PRODUCT = re.compile(r"Product Name ?: ([^\n:]{2,70}?)(?= Product Brand| ?$)", re.I | re.M)
+_PRODUCT = re.compile(
+    r"(?<!Licensed Product\s)Product Name ?: ([^\n:]{2,70}?)(?= Product Brand| ?$)", re.I | re.M
+)
 _WINDOWS_MODEL = re.compile(r"\bWDDM\b|Current ?: (?:TCC|MCDM)\b", re.I)
 _FAILED = re.compile(
     r"NVIDIA-SMI has failed|Failed to initialize NVML[\w :/]{0,50}|No devices were found", re.I
@@ -62,7 +64,7 @@ def read(text: str, clues: Clues) -> str:
     if not (_TOOL.search(text) or _ROW.search(text) or _PRODUCT.search(text)):
         return text
     rest = [line for line in text.split("\n") if not line.startswith("|")]
-    return _LEVEL.sub("", "\n".join(line for line in rest if "Deprecated" not in line))
+    return _LEVEL.sub("", "\n".join(line for line in rest if "deprecated" not in line.lower()))
 
 
 def _read_versions(text: str, clues: Clues) -> None:

@@ -1,0 +1,83 @@
+"""Whatever `recommend` offers passes `check`, and when it offers nothing, no build passes."""
+
+import itertools
+import random
+
+import pytest
+
+from whichtorch import InputError, check, recommend
+from whichtorch.advice.cards import cards
+from whichtorch.advice.generations import CAPABILITIES
+from whichtorch.advice.machine import Gpu, Machine, Torch
+from whichtorch.advice.pythons import tag_of
+from whichtorch.advice.ranking import best_offer, rank
+from whichtorch.advice.verdict import judge
+from whichtorch.platforms import PLATFORMS
+
+BRANCHES = [
+    None,
+    *"418 440 450 460 470 495 510 515 520 525 530 535 550 560 570 575 580 590 595 610 615".split(),
+]  # noqa: SIM905
+PYTHONS = [None, *(f"3.{minor}" for minor in range(6, 17)), "3.13t", "3.14t", "3.15t"]
+
+
+def every_torch(catalog):
+    for name, release in catalog.releases.items():
+        for version, cuda in itertools.product([name, *release.patches], [None, *release.builds]):
+            yield Torch(version, cuda)
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_every_capability_on_every_branch(platform, catalog):
+    """The rules see only a card's capability, so this covers all GPUs. The Python is drawn at random."""
+    chance = random.Random(platform)
+    torches = list(every_torch(catalog))
+    for capability, driver in itertools.product(CAPABILITIES, BRANCHES):
+        machine = Machine((Gpu.of(capability),), driver, platform, chance.choice(PYTHONS))
+        if offer := best_offer(catalog, machine):
+            assert judge(catalog, machine, Torch(offer.wheel.version, offer.build.cuda)).passes, machine
+        else:
+            assert not any(judge(catalog, machine, torch).passes for torch in torches), machine
+
+
+def test_by_name_through_the_public_functions(dataset):
+    chance = random.Random(5)
+    offered = 0
+    for card in cards():
+        machine = {
+            "gpu": [card.name, *(other.name for other in chance.sample(cards(), chance.random() < 0.2))],
+            "driver": chance.choice(BRANCHES),
+            "platform": chance.choice(PLATFORMS),
+            "python": chance.choice(PYTHONS),
+            "dataset": dataset,
+        }
+        try:
+            result = recommend(**machine)
+        except InputError as error:
+            assert "need different builds" in str(error)
+            continue
+        for offer in filter(None, (result.best, *result.alternatives)):
+            offered += 1
+            assert check(**machine, torch=offer.torch, cuda=offer.cuda).verdict == offer.verdict != "fails"
+            assert_the_wheel_exists(dataset.record(offer.record), offer, machine)
+    assert offered > 300
+
+
+def assert_the_wheel_exists(record, offer, machine):
+    assert record["released"]
+    if offer.torch == record["torch_version"]:
+        assert not any(
+            "index" in each for patch in record.get("wheels", {}).values() for each in patch.values()
+        )
+        return
+    tags = record["wheels"][offer.torch][machine["platform"]][
+        "index" if "--index-url" in offer.command else "pypi"
+    ]
+    # The fixtures' index has no free-threaded tags.
+    assert machine["python"] is None or tag_of(machine["python"]).removesuffix("t") in tags
+
+
+def test_the_short_cut_agrees_with_the_full_ranking(catalog):
+    for capability, driver in itertools.product(CAPABILITIES, ("470", "550", "580")):
+        machine = Machine((Gpu.of(capability),), driver, "windows-x86_64", "3.13")
+        assert best_offer(catalog, machine) == rank(catalog, machine).best
