@@ -91,13 +91,16 @@ def _parameters(brackets: list[str]) -> tuple[str, ...] | None:
     nodes = declarator.named_children[1].named_children
     if any(node.type not in ("parameter_declaration", "variadic_parameter") for node in nodes):
         return None
-    # With a macro before the type, the grammar takes the macro for the type and the type for the name.
-    if any(
-        _MACRO.fullmatch(text_of(each)) for node in nodes if (each := node.child_by_field_name("declarator"))
-    ):
+    if any(map(_may_be_misread, nodes)):
         return None
     types = tuple(map(_parameter_type, nodes))
     return () if types == ("void",) else types
+
+
+def _may_be_misread(parameter: Node) -> bool:
+    """In `IN HANDLE`, the grammar takes the mark for the type and the type for the name."""
+    parts = (parameter.child_by_field_name("type"), parameter.child_by_field_name("declarator"))
+    return all(part is not None and _MACRO.fullmatch(text_of(part)) for part in parts)
 
 
 def _parameter_type(parameter: Node) -> str:

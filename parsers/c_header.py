@@ -5,6 +5,7 @@ absence from the rest for a fact. All of a C++ header goes there.
 """
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -73,9 +74,10 @@ def parse(document: Document) -> Header:
     unfit = document.url.lower().endswith(CPP_SUFFIXES) or len(text) > _LARGEST_HEADER
     source = None if unfit else preprocess(text)
     if source is None or source.is_cpp:
-        return Header(skipped=True, uncertain=frozenset(IDENTIFIER.findall(text)))
+        # Thousands of headers use the same words, which are kept once.
+        return Header(skipped=True, uncertain=frozenset(map(sys.intern, set(IDENTIFIER.findall(text)))))
     # A macro's body can declare anything wherever it is used.
-    uncertain = {word for define in source.defines for word in define.body}
+    uncertain = set(source.in_macros)
     enums, functions = [], []
     for declaration in _declarations(tokens(source.code)):
         for body in _enum_bodies(declaration):
@@ -143,6 +145,9 @@ def _declarations(words: Tokens) -> Iterator[Tokens]:
             current = []
             if word == "{":
                 continue
+        if word == SEAM and len(current) == 1 and current[0].isupper():
+            # A macro on a line of its own, such as BEGIN_DECLS.
+            current = []
         if depth == 0 and not current and word in (SEAM, ";", "}"):
             continue
         if depth == 0 and word == "{" and current[-1:] == [")"] and not _ends_in_type(current):

@@ -20,9 +20,10 @@ _TOKEN = re.compile(
 )
 _DIRECTIVE = re.compile(r"^[ \t\f\v]*+#[ \t]*(\w*)(.*)$", re.MULTILINE)
 _DEFINITION = re.compile(r"\s+([A-Za-z_]\w*+)(\([^)]*\))?(.*)")
+# An empty macro that guards more than its own definition.
 _INCLUDE_GUARD = re.compile(
-    r"(?:\s*+#\s*+pragma\s++once)?"
-    r"\s*+#\s*+if(?:ndef|\s*+!\s*+defined)[\s(]++(\w++)[\s)]*+#\s*+define\s++\1[ \t]*+\n"
+    r"#[ \t]*+if(?:ndef|[ \t]*+![ \t]*+defined)[ \t(]++(\w++)[\s)]*+"
+    r"#\s*+define\s++\1[ \t]*+\n(?!\s*+#\s*+endif)"
 )
 _FALSE_IN_C = re.compile(r"(0|(defined)?__cplusplus(>=?\w+)?)(&&[^|]*)?|[^|]*&&defined__cplusplus")
 _TRUE_IN_C = re.compile(r"1|!(defined)?__cplusplus")
@@ -44,8 +45,11 @@ class Define:
 
 @dataclass(frozen=True)
 class Source:
+    """`in_macros` has the tokens of every macro's body, also of those that were undefined again."""
+
     code: str
     defines: tuple[Define, ...]
+    in_macros: frozenset[str]
     is_cpp: bool
 
 
@@ -62,9 +66,10 @@ def tokens(text: str) -> Tokens:
 def spell(words: Tokens) -> str:
     """Tokens in one fixed layout, whatever theirs was."""
     parts = []
-    for previous, word in zip(("(", *words), words, strict=False):
+    for earlier, previous, word in zip(("(", "(", *words), ("(", *words), words, strict=False):
         called = word == "(" and (previous == ")" or previous[-1].isalnum())
-        tight = previous in ("(", "[", "~", "!") or word in (")", "]", "[", ",", ";") or called
+        prefixed = previous in ("(", "[", "~", "!") or (earlier, previous) == ("(", "-")
+        tight = called or prefixed or word in (")", "]", "[", ",", ";") or previous == word == "*"
         parts.append(word if tight else f" {word}")
     return "".join(parts)
 
@@ -80,6 +85,7 @@ def preprocess(text: str) -> Source:
     code, *directives = _DIRECTIVE.split(text)
     kept, is_cpp = [code], False
     defines: dict[str, list[Define]] = {}
+    in_macros: set[str] = set()
     open_conditionals: list[_Conditional] = []
     for word, rest, code in zip(*(directives[start::3] for start in range(3)), strict=True):
         if word.startswith(("if", "el", "endif")):
@@ -94,13 +100,15 @@ def preprocess(text: str) -> Source:
         elif live and word == "define" and (match := _DEFINITION.match(rest)):
             define = Define(match[1], tokens(match[2]) if match[2] else None, tokens(match[3]))
             defines.setdefault(define.name, []).append(define)
+            in_macros.update(define.body)
         if live:
             kept.append(code)
-    if guard := _INCLUDE_GUARD.match(text):
-        defines.pop(guard[1], None)
+    for guard in _INCLUDE_GUARD.findall(text):
+        defines.pop(guard, None)
     code = " ".join(kept)
     is_cpp = is_cpp or _CPP_ONLY.search(re.sub(_LITERAL, "", code)) is not None
-    return Source(code, tuple(define for alike in defines.values() for define in alike), is_cpp)
+    lasting = tuple(define for alike in defines.values() for define in alike)
+    return Source(code, lasting, frozenset(in_macros), is_cpp)
 
 
 def _branch(open_conditionals: list[_Conditional], word: str, condition: str) -> None:

@@ -4,6 +4,10 @@ import argparse
 
 from whichtorch.cli.printing import say
 from whichtorch.compare.api import FORMATS, diff
+from whichtorch.compare.lines import split_lines
+
+# The report on two torch wheels is tens of megabytes, and printing copies what it is given.
+_LINES_AT_ONCE = 1000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,5 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     result = diff(args.old, args.new, mirror=args.mirror)
-    say(result.render(args.format).removesuffix("\n"))
+    lines = split_lines(result.render(args.format))
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        say("\n".join(lines[start : start + _LINES_AT_ONCE]))
     return int(result.differs)

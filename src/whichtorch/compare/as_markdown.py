@@ -30,7 +30,7 @@ class _Piece:
 def render(report: Report, limit: int | None = None) -> str:
     """With a limit in bytes, patches are left out first, and then the report's end."""
     pieces = [_Piece(f"# {_inline(report.title)}\n")]
-    pieces += [_Piece(f"\n{_inline(text)}\n") for text in (report.summary, *report.notes)]
+    pieces += [_Piece(f"\n{_paragraph(text)}\n") for text in (report.summary, *report.notes)]
     for section in report.sections:
         if section.blocks:
             pieces.append(_Piece(f"\n## {_inline(section.title)}\n\n"))
@@ -62,7 +62,7 @@ def _block(block: Block, previous: Block | None) -> list[_Piece]:
     gap = "" if previous is None else "\n"
     match block:
         case Point(text):
-            return [_Piece(f"{'' if isinstance(previous, Point) else gap}- {_inline(text)}\n")]
+            return [_Piece(f"{'' if isinstance(previous, Point) else gap}- {_paragraph(text)}\n")]
         case Table(columns, rows):
             heading = f"{gap}{_row(columns)}{'|---' * len(columns)}|\n"
             return [_Piece(heading), *(_Piece(_row(row)) for row in rows)]
@@ -70,7 +70,7 @@ def _block(block: Block, previous: Block | None) -> list[_Piece]:
             # Under a point, a patch is indented so that it belongs to it.
             indent = "  " if isinstance(previous, Point) else ""
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            lines = [_inline(caption), "", f"{fence}diff", *for_terminal(text).split("\n"), fence]
+            lines = [_paragraph(caption), "", f"{fence}diff", *for_terminal(text).split("\n"), fence]
             body = "".join(f"{indent}{line}\n" if line else "\n" for line in lines)
             return [_Piece(f"{gap}{body}", is_patch=True)]
 
@@ -80,8 +80,11 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _inline(text: str) -> str:
-    words = _WORD.findall(" ".join(for_terminal(text).split()))
-    return _LIST_MARKER.sub(r"\1\\", "".join(map(_word, words)))
+    return "".join(map(_word, _WORD.findall(" ".join(for_terminal(text).split()))))
+
+
+def _paragraph(text: str) -> str:
+    return _LIST_MARKER.sub(r"\1\\", _inline(text))
 
 
 def _word(word: str) -> str:

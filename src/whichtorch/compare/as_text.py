@@ -15,7 +15,7 @@ def render(report: Report) -> str:
             lines += ["", title, "-" * len(title)]
             for block in section.blocks:
                 lines += _block(block)
-    return for_terminal("\n".join(lines).rstrip("\n")) + "\n"
+    return "\n".join([*map(for_terminal, lines), ""])
 
 
 def _block(block: Block) -> list[str]:

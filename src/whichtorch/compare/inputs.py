@@ -7,6 +7,7 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO
+from urllib.parse import urlsplit
 
 from whichtorch.dataset.model import Dataset
 from whichtorch.dataset.shape import check_shape
@@ -70,6 +71,8 @@ class Inputs(ExitStack):
 
         name = redact(url)
         try:
+            # httpx takes some malformed hosts for names, and would go on to look them up.
+            urlsplit(url)
             address = self._upstream.address(url)
         except ValueError:
             raise InputError(f"{name}: not a valid http(s) URL") from None

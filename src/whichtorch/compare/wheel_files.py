@@ -1,5 +1,6 @@
 """A wheel's files under names that do not change with its version, and which of them are worth reading."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
@@ -119,6 +120,9 @@ def _hashes(record: bytes) -> dict[str, str]:
 
 
 def _text(data: bytes) -> str | None:
+    # Unlike a user's file, one with zero bytes and no byte order mark is far more often binary than UTF-16.
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return None
     try:
         return decode(data, "")
     except ParseError:

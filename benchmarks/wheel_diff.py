@@ -1,0 +1,114 @@
+"""`whichtorch diff` on two cuDNN wheels served on loopback, against unzipping both and running `git diff`.
+
+WHICHTORCH_BENCH_WHEELS names a folder with the wheels of nvidia-cudnn-cu12 9.7.1.26 and 9.8.0.87 for
+Windows, and optionally for Linux. Without it, a pair of the same size is made up.
+"""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+from benchmarks.rows import Row
+from tests.support.server import Server
+from whichtorch.limits import MB
+
+FOLDER_VARIABLE = "WHICHTORCH_BENCH_WHEELS"
+_VERSIONS = ("9.7.1.26", "9.8.0.87")
+_RUNS = 5
+_TIMES_FASTER = 50
+# The real Windows wheels each inflate from about 700 MB to about 1,050 MB.
+_LIBRARY_MB = (550, 290, 120, 60, 25, 4, 2, 1)
+
+
+def measure() -> list[Row]:
+    windows, linux = _real_pair("win_amd64"), _real_pair("manylinux*_x86_64")
+    with tempfile.TemporaryDirectory() as scratch:
+        label = "real Windows pair" if windows else f"synthetic pair, since {FOLDER_VARIABLE} names none"
+        pair = windows or [_synthetic_wheel(Path(scratch), version) for version in _VERSIONS]
+        seconds, moved = _ours(pair)
+        baseline = _unzip_and_git_diff(pair, Path(scratch))
+        speed = Row(
+            what=f"Wheel diff against unzip and git diff ({label})",
+            measured=f"{seconds:.2f} s",
+            baseline=f"{baseline:.1f} s",
+            ratio=baseline / seconds,
+            target=f"{_TIMES_FASTER} times faster",
+            met=baseline / seconds >= _TIMES_FASTER,
+        )
+        rows = [speed, _transfer_row(label, pair, moved)]
+    if linux:
+        rows.append(_transfer_row("real Linux pair", linux, _ours(linux)[1]))
+    return rows
+
+
+def _transfer_row(label: str, pair: list[Path], moved: int) -> Row:
+    whole = sum(wheel.stat().st_size for wheel in pair)
+    return Row(
+        what=f"Bytes fetched by the wheel diff ({label})",
+        measured=f"{moved / 1000:.0f} KB",
+        baseline=f"{whole / MB:,.0f} MB",
+        ratio=whole / moved,
+        target="under 1 MB",
+        met=moved < MB,
+    )
+
+
+def _real_pair(platform: str) -> list[Path]:
+    folder = os.environ.get(FOLDER_VARIABLE)
+    patterns = [f"nvidia_cudnn_cu12-{version}-*-{platform}.whl" for version in _VERSIONS]
+    pair = [wheel for pattern in patterns for wheel in Path(folder).glob(pattern)] if folder else []
+    return pair if len(pair) == 2 else []
+
+
+def _ours(pair: list[Path]) -> tuple[float, int]:
+    """The median time of the whole process, and the bytes that one run fetches."""
+    times = []
+    with Server(pair[0].parent) as server:
+        urls = [f"{server.url}/{wheel.name}" for wheel in pair]
+        for _ in range(_RUNS):
+            start = time.perf_counter()
+            done = subprocess.run(
+                [sys.executable, "-m", "whichtorch", "diff", *urls, "--format", "json"], capture_output=True
+            )
+            times.append(time.perf_counter() - start)
+            if not done.stdout or not json.loads(done.stdout)["api"]:
+                raise RuntimeError(f"the diff found no change of the API: {done.stderr.decode()}")
+    return statistics.median(times), server.bytes_sent // _RUNS
+
+
+def _unzip_and_git_diff(pair: list[Path], scratch: Path) -> float:
+    """The wheels are already on disk, so the baseline is spared their download."""
+    start = time.perf_counter()
+    for wheel, side in zip(pair, ("old", "new"), strict=True):
+        if shutil.which("unzip"):
+            subprocess.run(["unzip", "-q", wheel, "-d", scratch / side], check=True)
+        else:
+            shutil.unpack_archive(wheel, scratch / side, "zip")
+    git = subprocess.run(["git", "diff", "--no-index", "old", "new"], cwd=scratch, capture_output=True)
+    if git.returncode != 1:
+        raise RuntimeError(f"git diff found no difference: {git.stderr.decode()}")
+    return time.perf_counter() - start
+
+
+def _synthetic_wheel(folder: Path, version: str) -> Path:
+    # Bytes of 5 bits each shrink about as much as the real libraries do.
+    megabyte = bytes(byte % 32 for byte in random.Random(version).randbytes(MB))
+    members = ",\n".join(f"    MEMBER_{number}" for number in range(400 + _VERSIONS.index(version)))
+    functions = "".join(f"status_t WINAPI call{number}(handle_t handle, int n);\n" for number in range(250))
+    path = folder / f"synthetic-{version}-py3-none-win_amd64.whl"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
+        for number, size in enumerate(_LIBRARY_MB):
+            with wheel.open(f"bin/library{number}.dll", "w") as library:
+                for _ in range(size):
+                    library.write(megabyte)
+        wheel.writestr("include/api.h", f"typedef enum {{\n{members}\n}} member_t;\n{functions}")
+        wheel.writestr(f"synthetic-{version}.dist-info/METADATA", f"Name: synthetic\nVersion: {version}\n")
+    return path
