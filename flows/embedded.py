@@ -25,9 +25,7 @@ def prefect_api(preload: str) -> Iterator[None]:
         if "PREFECT_API_URL" in os.environ:
             require_healthy_api()
         else:
-            warn(
-                "Starting Prefect's embedded server, which takes 15 to 30 s. Set PREFECT_API_URL to use a running one."
-            )
+            warn("Starting Prefect's embedded server, which takes 15 to 30 s (PREFECT_API_URL skips this)")
             with Console(stderr=True).status("Waiting for Prefect"), starting_server():
                 _start_embedded(stack, preload)
         stack.callback(_drain)
@@ -65,7 +63,7 @@ def _start_embedded(stack: ExitStack, preload: str) -> None:
     if started.exception():
         raise JobError(
             f"Prefect's embedded server did not start. If the disk is not full, its state in "
-            f"{os.environ['PREFECT_HOME']} may be damaged: that folder holds only run history, and can be deleted"
+            f"{os.environ['PREFECT_HOME']} may be damaged: it is only run history, and can be deleted"
         )
 
 

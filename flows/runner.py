@@ -19,7 +19,7 @@ _LONGEST_POLL_SECONDS = 10
 
 
 async def serve(parameters: dict[str, Any], cron: str | None, every: int | None) -> None:
-    # Named after the output folder, so that a restart finds its own history, and two schedules can share a server.
+    # Named after the output folder, so that a restart finds its history and schedules can share a server.
     name = "scheduled-" + hashlib.sha256(parameters["output"].encode(errors="replace")).hexdigest()[:6]
     deployment = await refresh.ato_deployment(
         name=name,
@@ -40,7 +40,7 @@ async def serve(parameters: dict[str, Any], cron: str | None, every: int | None)
 
 async def _prepare(deployment_id: UUID, *, run_now: bool) -> None:
     async with get_client() as client:
-        # A run that was killed with its server still holds the only slot, and every later run would be cancelled.
+        # A run that was killed with its server still holds the only slot, which would cancel every later run.
         if limit := (await client.read_deployment(deployment_id)).global_concurrency_limit:
             await client.update_global_concurrency_limit(
                 limit.name, GlobalConcurrencyLimitUpdate(active_slots=0)

@@ -79,8 +79,7 @@ def gather(
     for reading in readings:
         reading.result()  # Raises what the task raised, which the next task would only report as not ready.
     findings = submit("follow up", follow_up, reader, catalogue, *readings).result()
-    progress(
-        f"Read {count(len(reader.fetched) - len(findings.wheels), 'document')} and {count(len(findings.wheels), 'wheel')}, "
-        f"moving {reader.client.bytes_received / 1e6:.1f} MB"
-    )
+    documents = count(len(reader.fetched) - len(findings.wheels), "document")
+    moved = f"{reader.client.bytes_received / 1e6:.1f} MB"
+    progress(f"Read {documents} and {count(len(findings.wheels), 'wheel')}, moving {moved}")
     return findings

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, SoupStrainer, Tag
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
+from bs4.filter import SoupStrainer
 
 from whichtorch.parsers.document import Document, Quote
 

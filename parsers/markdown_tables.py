@@ -58,7 +58,7 @@ def _row(cells: list[str], line: str, number: int) -> Row:
 
 
 def _plain(token: Token) -> str:
-    """A cell's text without emphasis or links. Inline HTML stays, so that a footnote is not read as a digit."""
+    """Text without emphasis or links. Inline HTML stays, so that a footnote is not read as a digit."""
     parts = []
     for child in token.children or []:
         is_break = child.type.endswith("break") or child.content.lower().startswith("<br")

@@ -22,4 +22,4 @@ def run(args: argparse.Namespace) -> int:
         say_json(outcome.as_json())
     else:
         say(outcome.as_text())
-    return outcome.exit_code
+    return int(outcome.exit_code)

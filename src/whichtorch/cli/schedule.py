@@ -1,4 +1,4 @@
-"""Refresh on a schedule until stopped. Starts a Prefect server on loopback, unless PREFECT_API_URL names one."""
+"""Refresh on a schedule until stopped, on a Prefect server on loopback or at PREFECT_API_URL."""
 
 import argparse
 

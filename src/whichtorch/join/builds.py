@@ -26,7 +26,8 @@ def standings(findings: Findings, facts: Mapping[Slot, Claim]) -> dict[Build, St
     """From the settled `channel` and wheel facts, so that a listing that is down loses no build."""
     catalogue = findings.catalogue
     wheels: dict[str, set[str]] = defaultdict(set)
-    on_index, on_pypi = set(), {release_of(wheel.version) for wheel in installable(catalogue.pypi)}
+    on_index: set[str] = set()
+    on_pypi = {release_of(wheel.version) for wheel in installable(catalogue.pypi)}
     for slot in facts:
         if slot.field in TAG_FIELDS:
             version, platform, *_ = slot.part.split("/")

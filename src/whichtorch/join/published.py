@@ -21,7 +21,7 @@ BOOKKEEPING = (
 
 def values(dataset: Dataset) -> dict[Slot, Any]:
     """Every value that the dataset states, whether verified or derived."""
-    found = {}
+    found: dict[Slot, Any] = {}
     top = {field: dataset.data[field] for field in TOP_LEVEL_FACTS if field in dataset.data}
     for record, fields in [(TOP_LEVEL, top), *((record["id"], record) for record in dataset.records)]:
         for field, value in fields.items():

@@ -85,7 +85,7 @@ def _architectures_are_plausible(dataset: Dataset) -> Iterator[str]:
         for field in ARCHITECTURE_FIELDS.values():
             for major, minor, _, _ in architectures.parse(record[field]) if field in record else ():
                 if not _OLDEST_MAJOR <= major <= newest:
-                    yield f"{record['id']} {field}: {major}.{minor} is no architecture of {record['cuda_build']}"
+                    yield f"{record['id']} {field}: {major}.{minor} is implausible for its CUDA"
 
 
 def _nothing_is_lost(draft: Draft, baseline: Dataset) -> Iterator[str]:

@@ -51,7 +51,7 @@ def read_published(folder: Path) -> Dataset | None:
 
 
 def baseline_for(snapshot: Snapshot, dataset: Dataset | None) -> Dataset | None:
-    """The dataset that a run compares with and carries facts from. Refuses to go back in time or to fixtures."""
+    """What a run compares with and carries facts from. Refuses to go back in time, or to fixtures."""
     if dataset is None or (dataset.origin == "fixtures" and snapshot.origin != "fixtures"):
         return None
     if snapshot.origin == "fixtures" and dataset.origin != "fixtures":

@@ -122,7 +122,8 @@ class Outcome:
 
 def _conflict_line(conflict: dict[str, str]) -> str:
     source = conflict["url"].rpartition("/")[2].rpartition("=")[2]
-    return f"  {_short(conflict['record'])} {conflict['field']}: {conflict['published']}, not {conflict['value']} ({source})"
+    subject = f"{_short(conflict['record'])} {conflict['field']}"
+    return f"  {subject}: {conflict['published']}, not {conflict['value']} ({source})"
 
 
 def _short(record: str) -> str:

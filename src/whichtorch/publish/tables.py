@@ -1,5 +1,7 @@
 """The dataset as CSV and as a Markdown table."""
 
+from typing import Any
+
 import pandas
 
 from whichtorch.dataset.model import FIXTURES_NOTICE, Dataset, cuda_of
@@ -31,10 +33,10 @@ def as_csv(dataset: Dataset) -> str:
     return table.map(_csv_cell).to_csv(index=False, lineterminator="\n")
 
 
-def _csv_cell(value: object) -> str:
+def _csv_cell(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    text = "" if pandas.isna(value) else for_terminal(str(value))  # type: ignore[call-overload]
+    text = "" if pandas.isna(value) else for_terminal(str(value))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
@@ -49,7 +51,7 @@ def as_markdown(dataset: Dataset) -> str:
         "",
         f"Verified {dataset.last_verified}, and stale after {dataset.stale_after}. {origin}",
         "",
-        "An empty cell is unknown, or has no wheel. `pairings.json` tells which, and holds each value's quote.",
+        "An empty cell is unknown, or has no wheel. `pairings.json` tells which, and holds the quotes.",
         "",
         *(f"| {' | '.join(row)} |" for row in rows),
     ]

@@ -20,7 +20,7 @@ _LONGEST_LINE = 400
 
 @dataclass(frozen=True)
 class News:
-    """One run, as far as alerts care. `failing` names what failed, in words that stay the same while it does."""
+    """One run, for alerts. `failing` names what failed, in words that stay the same while it does."""
 
     today: str
     dataset: Dataset | None

@@ -54,9 +54,10 @@ class Freshness:
         else:
             state = "Close to stale" if self.is_close else "Fresh"
             verdict = f"{state}: good for {count(self.days_left, 'more day')}, until {dataset.stale_after}."
+        age = count(max(self.age_days, 0), "day")
         lines = [
             verdict,
-            f"The oldest fact was verified on {dataset.last_verified}, {count(max(self.age_days, 0), 'day')} ago. "
+            f"The oldest fact was verified on {dataset.last_verified}, {age} ago. "
             f"The last refresh was on {dataset.refreshed}.",
             *self._record_lines("Stale", self.stale_records),
             *self._record_lines(f"Stale within {CLOSE_DAYS} days", self.close_records),
