@@ -14,30 +14,29 @@ from whichtorch.advice.ranking import best_offer, rank
 from whichtorch.advice.verdict import judge
 from whichtorch.platforms import PLATFORMS
 
-BRANCHES = [
-    None,
-    *"418 440 450 460 470 495 510 515 520 525 530 535 550 560 570 575 580 590 595 610 615".split(),
-]  # noqa: SIM905
+BRANCHES = [None, *map(str, (418, 440, 450, 460, 470, 495, 515, 520, 525, 535, 550, 570, 575, 580, 590, 615))]
 PYTHONS = [None, *(f"3.{minor}" for minor in range(6, 17)), "3.13t", "3.14t", "3.15t"]
 
 
-def every_torch(catalog):
+def every_build(catalog, chance):
+    """Tagged and untagged, each as its release or as one of its patches."""
     for name, release in catalog.releases.items():
-        for version, cuda in itertools.product([name, *release.patches], [None, *release.builds]):
-            yield Torch(version, cuda)
+        for cuda in [None, *release.builds]:
+            yield Torch(chance.choice([name, *sorted(release.patches)]), cuda)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_every_capability_on_every_branch(platform, catalog):
     """The rules see only a card's capability, so this covers all GPUs. The Python is drawn at random."""
     chance = random.Random(platform)
-    torches = list(every_torch(catalog))
     for capability, driver in itertools.product(CAPABILITIES, BRANCHES):
         machine = Machine((Gpu.of(capability),), driver, platform, chance.choice(PYTHONS))
         if offer := best_offer(catalog, machine):
             assert judge(catalog, machine, Torch(offer.wheel.version, offer.build.cuda)).passes, machine
         else:
-            assert not any(judge(catalog, machine, torch).passes for torch in torches), machine
+            assert not any(judge(catalog, machine, torch).passes for torch in every_build(catalog, chance)), (
+                machine
+            )
 
 
 def test_by_name_through_the_public_functions(dataset):

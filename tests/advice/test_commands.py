@@ -178,4 +178,4 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before}, file=sys.
     )
     imported = set(done.stderr.split())
     assert imported - sys.stdlib_module_names == {"whichtorch"}
-    assert not imported & {"_socket", "dataclasses", "inspect", "pathlib", "subprocess", "typing"}
+    assert not imported & {"_socket", "argparse", "dataclasses", "inspect", "pathlib", "subprocess", "typing"}

@@ -102,7 +102,7 @@ def test_the_activated_environment_counts_when_ours_has_no_torch(smi, tmp_path, 
 
 def test_an_old_driver_has_no_compute_cap(smi, dataset):
     smi(
-        'case "$1" in *compute_cap*) echo \'Field "compute_cap" is not a valid field to query.\'; exit 2;; esac\n'
+        'case "$1" in *compute_cap*) echo Field compute_cap is not valid.; exit 2;; esac\n'
         "echo 'name, driver_version'; echo 'Tesla K80, 470.57.02'"
     )
     result = check(torch="2.3.1+cu118", dataset=dataset)

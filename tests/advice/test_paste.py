@@ -24,44 +24,16 @@ FILES = {
     "warning_wrapped.txt": ("12.0", None, None, None, WINDOWS, "3.11"),
     "warning_with_suggestions.txt": ("7.0", None, "2.13.0", "13.2", LINUX, "3.13"),
 }
-TEXTS = {
-    "does torch 2.7 run on an RTX 5090?": ("12.0", None, "2.7", "12.6", LINUX, None),
-    "5070ti, win11, py3.11, torch 2.8.0 + cu129, driver 576.02": ("12.0", "576.02", "2.8.0", "12.9", WINDOWS, "3.11"),
-    "3x 3090 on ubuntu 22.04, R535, PyTorch 2.4.1 with CUDA 12.4": ("8.6", "535", "2.4.1", "12.4", LINUX, None),
-    "gtx 1050ti Windows 10 driver version 555.xx torch==2.6.0 cu118": ("6.1", "555", "2.6.0", "11.8", WINDOWS, None),
-    "nvidia-smi says CUDA 12.4 but torch wants 12.6, must I upgrade?": ("", "550", None, "12.6", LINUX, None),
-    "T4, nvidia-smi shows 12.2, torch 2.9.1, CUDA toolkit 11.8": ("7.5", "535", "2.9.1", "12.8", LINUX, None),
-    "I have a 4090 and a GTX 1080 Ti in WSL2 on Windows 11": ("8.9 6.1", None, None, None, LINUX, None),
-    "8xH100, 570.195.03, python 3.13t, pytorch 2.7.0": ("9.0", "570.195.03", "2.7.0", "12.6", LINUX, "3.13t"),
-    "DGX Spark with torch 2.9.1+cu130.": ("12.1", None, "2.9.1", "13.0", ARM, None),
-    "my card is sm_61, on the 580 driver": ("6.1", "580", None, None, LINUX, None),
-    "- **GPU**: RTX 5070 Ti Laptop GPU (compute capability 12.0)\n- **Driver**: 595.79 (reports CUDA 13.2 in "
-    "nvidia-smi)\n- **PyTorch**: `2.11.0+cu128`\n- **Python**: 3.14\n- **OS**: Windows 11": (
-        "12.0", "595.79", "2.11.0", "12.8", WINDOWS, "3.14",
-    ),
-    "| GPU | A100-SXM4-80GB |\n| Driver | 550.54.15 |\n| torch | 2.5.1+cu121 |": ("8.0", "550.54.15", "2.5.1", "12.1", LINUX, None),
-    "Python-3.8.13 torch-1.13.0+cu116 CUDA:0 (NVIDIA GeForce RTX 4090, 24217MiB)": ("8.9", None, "1.13.0", "11.6", LINUX, "3.8.13"),
-    "\u663e\u5361RTX5060Ti\uff0c\u7cfb\u7edfwin10\uff0ctorch\uff1a2.5.1+cu124": ("12.0", None, "2.5.1", "12.4", WINDOWS, None),
-    "NVIDIA A10G, 535.104.05, 8.6\nNVIDIA A10G, 535.104.05, 8.6": ("8.6", "535.104.05", None, None, LINUX, None),
-    "450.00, Tesla K80, 12.0, 470.82.01": ("3.7", "470.82.01", None, None, LINUX, None),
-    "driver_version, compute_cap\n560.35.03, 8.9": ("8.9", "560.35.03", None, None, LINUX, None),
-    "name\nQuadro P2000": ("6.1", None, None, None, LINUX, None),
-    "NVIDIA RTX 3090, GTX 1080, 535.54": ("8.6 6.1", None, None, None, LINUX, None),
-    'Field "compute_cap" is not a valid field to query.\nTesla K80, 470.57.02': ("3.7", "470.57.02", None, None, LINUX, None),
-    "01:00.0 VGA compatible controller: NVIDIA Corporation GA106 [GeForce RTX 3060 Lite Hash Rate]": ("8.6", None, None, None, LINUX, None),
-    "Downloading torch-2.7.1%2Bcu128-cp312-cp312-win_amd64.whl (3273 MB)": ("", None, "2.7.1", "12.8", WINDOWS, "3.12"),
-    "torch-2.10.0-3-cp313-cp313t-manylinux_2_28_aarch64.whl": ("", None, "2.10.0", "cpu", ARM, "3.13t"),
-    "Name: torch\nVersion: 2.5.1+cu124\nLicense: BSD-3-Clause": ("", None, "2.5.1", "12.4", LINUX, None),
-    ">>> import torch\n>>> torch.__version__\n'2.3.1+cu118'": ("", None, "2.3.1", "11.8", LINUX, None),
-    "Found existing installation: torch 2.5.1\nUninstalling torch-2.5.1:\ntorchvision 0.20.1 requires "
-    "torch==2.5.1\nSuccessfully installed sympy-1.14.0 torch-2.7.1+cu128": ("", None, "2.7.1", "12.8", LINUX, None),
-    "pip install torch==2.6.0 --index-url https://download.pytorch.org/whl/cu121": ("", None, "2.6.0", "12.1", LINUX, None),
-    "torchvision==0.22.1+cu118\ntorchaudio 2.7.1+cu118\npytorch-lightning==2.5.1\nV100": ("7.0", None, None, None, LINUX, None),
-    "torch==2.9.1\nMy RTX 3090 has CUDA 12.4 installed": ("8.6", None, "2.9.1", "12.8", LINUX, None),
-    "The NVIDIA driver on your system is too old (found version 12080).": ("", "570", None, None, LINUX, None),
-    "The NVIDIA driver on your system is too old (found version 11040).": ("", "470", None, None, LINUX, None),
-    "k8s pod with L2 cache, A4 paper at 1920x1080, 1080p, line 3090, 4090 MiB, RTX 50 series, torch 2.7": ("", None, "2.7", "12.6", LINUX, None),
-}  # fmt: skip
+
+
+def short_texts():
+    for block in (FOLDER / "short_texts.txt").read_text(encoding="utf-8").split("\n== ")[1:]:
+        holds, _, text = block.partition("\n")
+        capabilities, *rest = [None if cell == "-" else cell for cell in holds.split(", ")]
+        yield text.strip(), (capabilities or "", *rest)
+
+
+TEXTS = dict(short_texts())
 
 
 def read(text, dataset):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from whichtorch.advice import drivers
 from whichtorch.advice.drivers import Floor
 from whichtorch.advice.findings import DRIVER_DROPPED_GPU, DRIVER_TOO_OLD, FAILS, NOTE, RUNS, UNKNOWN, Finding
@@ -16,6 +18,7 @@ def bounds_of(capability: Capability) -> Generation:
     return (None if capability in JETSON else generation_of(capability)) or _NO_BOUNDS
 
 
+@lru_cache(maxsize=1024)
 def floor_finding(cuda: str, floor: Floor | None, driver: str | None, source: str | None) -> Finding:
     if floor is None:
         fact = f"The dataset has no driver floor for CUDA {cuda}."

@@ -40,6 +40,7 @@ def code_finding(listed: str, capability: Capability, cuda: str | None, source: 
     return Finding(LIMITED if found.limited else RUNS, found.kind, fact, source)
 
 
+@lru_cache(maxsize=1024)
 def cudnn_finding(cudnn: str | None, capability: Capability, source: str | None) -> Finding | None:
     if cudnn is None:
         unsure = capability < _CUDNN_FLOORS[0][1]

@@ -50,7 +50,7 @@ class Ranking(NamedTuple):
 
 def rank(catalog: Catalog, machine: Machine, version: str | None = None) -> Ranking:
     """The best build for all the machine's GPUs together, of one release or patch if `version` is given."""
-    outcomes = list(_outcomes(catalog, machine, version))
+    outcomes = _enough(_outcomes(catalog, machine, version))
     offers = [each for each in outcomes if isinstance(each, Offer)]
     offers = [offer for offer in offers if offer.judgement.verdict == RUNS] or offers
     if not offers:
@@ -93,6 +93,20 @@ def find_fix(catalog: Catalog, machine: Machine, judgement: Judgement) -> Offer 
             return offer
         limited = limited or offer
     return None if judgement.verdict == LIMITED else limited
+
+
+def _enough(outcomes: Iterator[Offer | PassedOver]) -> list[Offer | PassedOver]:
+    """Stop judging once the best, its alternatives and a stable build are all found."""
+    taken = []
+    releases, channels = set(), set()
+    for outcome in outcomes:
+        taken.append(outcome)
+        if isinstance(outcome, Offer) and outcome.judgement.verdict == RUNS:
+            releases.add(outcome.build.release)
+            channels.add(outcome.build.channel)
+            if len(releases) > _OLDER_ALTERNATIVES and STABLE in channels:
+                break
+    return taken
 
 
 def _outcomes(catalog: Catalog, machine: Machine, version: str | None) -> Iterator[Offer | PassedOver]:

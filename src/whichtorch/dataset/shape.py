@@ -13,7 +13,11 @@ from whichtorch.versions import is_version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    # Gives the place of the first fault in a value, and what is wrong there.
+    Check = Callable[[Any], str | None]
 
 
 def _is_date(value: object) -> bool:
@@ -91,36 +95,79 @@ def check_shape(data: Any, name: str) -> None:
         raise ParseError(name, "`format_version` is not a positive integer")
     if version > FORMAT_VERSION:
         raise ParseError(name, f"format_version {version} is newer than {FORMAT_VERSION}: upgrade whichtorch")
-    if fault := _fault(data, _DATASET) or _record_fault(data["records"]):
+    if fault := _checker(_DATASET)(data) or _record_fault(data["records"]):
         raise ParseError(name, f"not a valid dataset: {fault.lstrip('.')}")
 
 
-def _fault(value: Any, shape: Any) -> str | None:
-    if isinstance(shape, dict):
-        return _mapping_fault(value, shape) if isinstance(value, dict) else " is not an object"
+def _checker(shape: Any) -> Check:
+    """Turn a shape into a function, once: a dataset has some 20,000 values, and `check` has milliseconds."""
     if isinstance(shape, list | tuple):
+        return _list_checker(shape[0])
+    if isinstance(shape, dict):
+        key, inner = next(iter(shape.items()))
+        return _fields_checker(shape) if isinstance(key, str) else _mapping_checker(key, inner)
+    if isinstance(shape, type):
+        return lambda value: None if isinstance(value, shape) else _cannot_be(value)
+    # Tests are for text, and the same few dates and versions come again and again.
+    passed: set[str] = set()
+
+    def check(value: Any) -> str | None:
+        if not (type(value) is str and value in passed):
+            if not shape(value):
+                return _cannot_be(value)
+            passed.add(value)
+        return None
+
+    return check
+
+
+def _cannot_be(value: Any) -> str:
+    return f" cannot be {repr(value)[:60]}"
+
+
+def _list_checker(inner: Any) -> Check:
+    check_item = _checker(inner)
+
+    def check(value: Any) -> str | None:
         if not isinstance(value, list):
             return " is not a list"
-        for index, item in enumerate(value):
-            if type(item) is not shape[0] and (fault := _fault(item, shape[0])):
-                return f"[{index}]{fault}"
+        for item in value:
+            if type(item) is not inner and (fault := check_item(item)):
+                return f"[{value.index(item)}]{fault}"
         return None
-    fits = isinstance(value, shape) if isinstance(shape, type) else shape(value)
-    return None if fits else f" cannot be {repr(value)[:60]}"
+
+    return check
 
 
-def _mapping_fault(value: dict[str, Any], shape: dict[Any, Any]) -> str | None:
-    for key, inner in shape.items():
-        if not isinstance(key, str):
-            for name, item in value.items():
-                if fault := _fault(name, key) or _fault(item, inner):
-                    return f".{name[:60]}{fault}"
-        elif (name := key.rstrip("!")) in value:
-            if type(value[name]) is not inner and (fault := _fault(value[name], inner)):
-                return f".{name}{fault}"
-        elif name != key:
-            return f".{name} is missing"
-    return None
+def _mapping_checker(key: Any, inner: Any) -> Check:
+    check_key, check_item = _checker(key), _checker(inner)
+
+    def check(value: Any) -> str | None:
+        if not isinstance(value, dict):
+            return " is not an object"
+        for name, item in value.items():
+            if fault := (type(name) is not key and check_key(name)) or check_item(item):
+                return f".{name[:60]}{fault}"
+        return None
+
+    return check
+
+
+def _fields_checker(shape: dict[str, Any]) -> Check:
+    fields = [(key.rstrip("!"), key.endswith("!"), inner, _checker(inner)) for key, inner in shape.items()]
+
+    def check(value: Any) -> str | None:
+        if not isinstance(value, dict):
+            return " is not an object"
+        for name, required, inner, check_item in fields:
+            if name in value:
+                if type(value[name]) is not inner and (fault := check_item(value[name])):
+                    return f".{name}{fault}"
+            elif required:
+                return f".{name} is missing"
+        return None
+
+    return check
 
 
 def _record_fault(records: list[Any]) -> str | None:
