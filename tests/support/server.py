@@ -1,5 +1,6 @@
 """A static file server on loopback with Range, ETag and Last-Modified, which can be made to misbehave."""
 
+import json
 import re
 import socket
 import struct
@@ -182,3 +183,30 @@ class _Handler(BaseHTTPRequestHandler):
                 self.write(file.read(min(step, length - done)))
                 if pause and self.server.owner.closing.wait(pause):
                     return
+
+
+class Webhook(ThreadingHTTPServer):
+    """Collects the JSON that is posted to `url`, and answers with `status`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _WebhookHandler)
+        self.url = f"http://127.0.0.1:{self.server_port}/hooks/very-secret"
+        self.posts = []
+        self.status = 200
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _WebhookHandler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.server.status == 200:
+            self.server.posts.append(json.loads(body))
+        self.send_response(self.server.status)
+        self.end_headers()

@@ -1,0 +1,106 @@
+"""Fixtures that run commands in this process, as a user would type them."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.support.inline import without_prefect
+from tests.support.mirrors import Mirror
+from tests.support.server import Server
+from whichtorch.cli.main import main
+from whichtorch.fetch import hosts
+
+DAY_1, DAY_2 = "2027-01-04", "2027-01-11"
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Output:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.path = self.folder / "pairings.json"
+
+    @property
+    def data(self):
+        return json.loads(self.path.read_text())
+
+    def __getitem__(self, build):
+        """`output["2.11", "13.0"]` is that record, or None."""
+        wanted = "pytorch-{}-with-cuda-{}".format(*build).replace(".", "-")
+        return next((record for record in self.data["records"] if record["id"] == wanted), None)
+
+    def dates(self, build, field):
+        return {entry["verified"] for entry in self[build]["evidence"][field]}
+
+    def edit(self, change):
+        data = self.data
+        change(data)
+        self.path.write_text(json.dumps(data))
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Waits are cut short, so that a host that stalls costs the tests little."""
+    quick = hosts.Patience(backoff=0.001, silence=5, response=5, longest_refusal=3)
+    monkeypatch.setattr(hosts, "PATIENCE", quick)
+
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return Result(code, *capsys.readouterr())
+
+    with without_prefect():
+        yield run
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    return Mirror(tmp_path / "mirror")
+
+
+@pytest.fixture
+def server(mirror):
+    with Server(mirror.folder) as server:
+        yield server
+
+
+@pytest.fixture
+def output(tmp_path):
+    return Output(tmp_path / "output")
+
+
+@pytest.fixture
+def refresh(run, mirror, output):
+    def refresh(*options, today=DAY_2, source=mirror):
+        return run(
+            "refresh", "--mirror", source, "--output", output.folder, "--today", today, "--json", *options
+        )
+
+    return refresh
+
+
+_FIRST_RUN = {}
+
+
+@pytest.fixture
+def published(refresh, output, home, tmp_path_factory):
+    """The output folder after a refresh of the small mirror on DAY_1."""
+    if not _FIRST_RUN:
+        assert refresh(today=DAY_1).code == 0
+        kept = tmp_path_factory.mktemp("first-run")
+        _FIRST_RUN["output"] = shutil.copytree(output.folder, kept / "output")
+        _FIRST_RUN["archive"] = shutil.copytree(home / "archive", kept / "archive")
+    shutil.copytree(_FIRST_RUN["output"], output.folder, dirs_exist_ok=True)
+    shutil.copytree(_FIRST_RUN["archive"], home / "archive", dirs_exist_ok=True)
+    return output
