@@ -5,21 +5,18 @@ import re
 from pathlib import PureWindowsPath
 
 from whichtorch.parsers import batch_syntax as bat
+from whichtorch.parsers.batch_expansion import DELAYED, Expander
 from whichtorch.parsers.build_script import LIST, Budget
 from whichtorch.parsers.document import Document
 from whichtorch.parsers.variables import UNSET, Known, Paths, State, Undecided, Unknown, Value
 
 # Upstream's files call these to fetch sources, check the machine and run the build. None sets the list.
-BUILD_STEPS = frozenset({"check_deps", "check_nvtx", "check_opts", "clean", "clone", "copy", "setup"})
+BUILD_STEPS = frozenset({"check_deps", "check_nvtx", "check_opts", "clean", "clone", "copy", "init", "setup"})
 
-_DELAYED = "=delayed"
-_PERCENT = re.compile(r"%%|%~?\d|%~[a-z]{1,12}\d|%\*|%[^%\n]*%|%", re.IGNORECASE)
-_EXCLAMATION = re.compile(r"![^!\n]*!|!")
 _CARET = re.compile(r'("[^"]*"?)|\^(.?)', re.DOTALL)
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
 _ORDERS = {"equ": operator.eq, "neq": operator.ne, "lss": operator.lt}
 _ORDERS |= {"leq": operator.le, "gtr": operator.gt, "geq": operator.ge}
-_DYNAMIC = frozenset({"CD", "DATE", "ERRORLEVEL", "RANDOM", "TIME"})
 
 
 class Machine:
@@ -30,9 +27,8 @@ class Machine:
         self._budget = Budget(document)
         self._paths = Paths(self._budget)
         self._inputs = inputs
-        self._start: State = {**inputs, LIST: UNSET, _DELAYED: UNSET}
-        # What `%` sees: the state from before the whole top-level statement.
-        self._before = self._start
+        self._start: State = {**inputs, LIST: UNSET, DELAYED: UNSET}
+        self._expander = Expander(self._budget, self._paths)
         self._ended: State | None = None
         self._jumps: dict[str, tuple[State | None, int]] = {}
 
@@ -44,7 +40,7 @@ class Machine:
             if isinstance(statement, bat.Label):
                 state = self._paths.join(state, self._jumps.pop(statement.name, (None, 0))[0])
             elif state is not None:
-                self._before = state
+                self._expander.before = state
                 state = self._run(statement, state, failing=False)
         for label, (_, line) in self._jumps.items():
             reason = "goes back, which is not followed" if label in labels else "has no label to go to"
@@ -92,9 +88,11 @@ class Machine:
     def _holds(self, condition: bat.Condition, state: State) -> bool:
         if condition.operator in ("exist", "errorlevel"):
             raise self._undecided(f"`if {condition.operator}`")
-        left, right = (self._expand(side, state).text or "" for side in (condition.left, condition.right))
+        left, right = (
+            self._expander.expand(side, state).text or "" for side in (condition.left, condition.right)
+        )
         if condition.operator == "defined":
-            return self._variable(right, state).text is not None
+            return self._expander.variable(right, state).text is not None
         if not all(re.fullmatch(r'(?:"[^"]*+"|[^\s",;=])++', side) for side in (left, right)):
             raise self._undecided("a comparison that cmd would misread")
         if condition.ignores_case:
@@ -117,7 +115,7 @@ class Machine:
             return self._call(command, state)
         if name == "setlocal":
             switch = re.search("(en|dis)abledelayedexpansion", rest)
-            return self._paths.put(state, {_DELAYED: Known(switch[1])}) if switch else state
+            return self._paths.put(state, {DELAYED: Known(switch[1])}) if switch else state
         if name == "shift":
             return self._paths.put(state, dict.fromkeys("123456789", self._unknown("`shift`")))
         if name == "exit" or (name, rest) == ("goto", ":eof"):
@@ -131,9 +129,9 @@ class Machine:
         file = name.strip('"')
         # A batch file that is run without `call` never comes back.
         if name in ("goto", "endlocal") or file.endswith((".bat", ".cmd")) or not _is_plain(file):
-            raise self._not_understood(f"`{name[:40]}`")
+            raise self._not_understood(repr(name[:40]))
         if LIST in command.quote.text.upper().replace(f"%{LIST}%", ""):
-            raise self._not_understood(f"giving {LIST} to `{name[:40]}`")
+            raise self._not_understood(f"giving {LIST} to {name[:40]!r}")
         return self._hand_over(state)
 
     def _call(self, command: bat.Command, state: State) -> State:
@@ -145,7 +143,7 @@ class Machine:
         if file.stem in BUILD_STEPS and file.suffix == ".bat":
             return self._hand_over(state)
         if target.startswith(":") or not _is_plain(target):
-            raise self._not_understood(f"`call {target[:40]}`")
+            raise self._not_understood(f"the call of {target[:40]!r}")
         return self._forget(state, f"what {file.name[:40]} does")
 
     def _set(self, command: bat.Command, rest: str, state: State, forced: Unknown | None = None) -> State:
@@ -164,7 +162,7 @@ class Machine:
             rest = _CARET.sub(lambda match: match[1] or match[2].strip("\n"), rest)
         target, equals, source = rest.partition("=")
         try:
-            name = (self._expand(target, state).text or "").upper()
+            name = (self._expander.expand(target, state).text or "").upper()
         except Undecided:
             return self._forget(state, "a variable with an unknown name")
         if "=" in name:
@@ -172,64 +170,15 @@ class Machine:
         if not equals:
             return state
         try:
-            value = self._expand(source, state)
+            value = self._expander.expand(source, state)
         except Undecided as undecided:
             return self._paths.put(state, {name: undecided.unknown})
         quotes = self._paths.combine(value.quotes, frozenset({command.quote}))
         return self._paths.put(state, {name: forced or Known(value.text or None, quotes)})
 
-    def _expand(self, text: str, state: State) -> Known:
-        value = self._substitute(_PERCENT, Known(text), self._before)
-        if "!" not in (value.text or ""):
-            return value
-        if state[_DELAYED] != Known("en"):
-            raise self._undecided("whether delayed expansion is on")
-        return self._substitute(_EXCLAMATION, value, state)
-
-    def _substitute(self, pattern: re.Pattern[str], template: Known, state: State) -> Known:
-        quotes, length = template.quotes, len(template.text or "")
-
-        def replacement(match: re.Match[str]) -> str:
-            nonlocal quotes, length
-            value = self._reference(match[0], state)
-            quotes = self._paths.combine(quotes, value.quotes)
-            length += len(value.text or "")
-            self._budget.allow_text(length)
-            if pattern is _PERCENT and re.search("[&|<>^]", value.text or ""):
-                raise self._not_understood("a value that holds commands")
-            return value.text or ""
-
-        text = pattern.sub(replacement, template.text or "")
-        return Known(text, quotes)
-
-    def _reference(self, source: str, state: State) -> Known:
-        if re.fullmatch(r"%~?[1-9]", source):
-            return self._variable(source[-1], state)
-        if len(source) < 3 or source[-1] != source[0]:
-            raise self._undecided(source)
-        name, edited, edit = source[1:-1].partition(":")
-        value = self._variable(name, state)
-        if not edited:
-            return value
-        old, equals, new = edit.partition("=")
-        text = value.text or ""
-        if text and (bounds := re.fullmatch(r"~(0|-?[1-9]\d{0,4})(?:,(0|-?[1-9]\d{0,4}))?", edit)):
-            return Known(text[int(bounds[1]) :][: int(bounds[2]) if bounds[2] else None], value.quotes)
-        if text and old and equals and old[0] not in "*~":
-            pieces = re.split(re.escape(old), text, flags=re.IGNORECASE)
-            self._budget.allow_text(len(text) + len(pieces) * len(new))
-            return Known(new.join(pieces), value.quotes)
-        raise self._undecided(source[:60])
-
-    def _variable(self, name: str, state: State) -> Known:
-        value = self._unknown(name) if name.upper() in _DYNAMIC else self._paths.get(state, name.upper())
-        if isinstance(value, Unknown):
-            raise Undecided(value)
-        return value
-
     def _forget(self, state: State, cause: str) -> State:
         """Anything but the inputs may have changed."""
-        names = [name for name in state if name not in self._inputs and name != _DELAYED]
+        names = [name for name in state if name not in self._inputs and name != DELAYED]
         return self._paths.put(state, dict.fromkeys(names, self._unknown(cause)))
 
     def _hand_over(self, state: State) -> State:

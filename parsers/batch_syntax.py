@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
-from whichtorch.parsers.build_script import CACHED_SCRIPTS, Budget, Lines, check_intact
+from whichtorch.parsers.build_script import Budget, Lines, check_intact, read_once
 from whichtorch.parsers.document import Document, Quote
 
 
@@ -73,7 +72,7 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-_OPERAND = r'(?:"[^"\n]*+"|[^\s"=&|<>^,;])++'
+_OPERAND = r'(?:"[^"\n]*+"|%\w++:[^%\s]*+%|[^\s"=&|<>^,;])++'
 _REDIRECTION = r'\d?(?:>>?|<)(?:&\d|[ \t]*+(?:"[^"\n]*+"|[^\s"&|<>)])++)'
 _BLANK_LINES = _pattern(r"[ \t\n]*+")
 _LEAD = _pattern(rf"(?:[ \t@,;=]|{_REDIRECTION})*+")
@@ -88,7 +87,9 @@ _CONDITION = _pattern(
 )
 _ELSE = _pattern(r"else(?=[ \t(])")
 _FOR = _pattern(r"for(?=[\s/])")
-_FOR_HEAD = _pattern(r'(?:"[^"\n]*+"|[^"(\n])*+\((?:"[^"\n]*+"|\^.|[^")])*+\)\s*+do(?=[ \t(])')
+_FOR_HEAD = _pattern(
+    r'(?:"[^"\n]*+"|%\w++:[^%\s]*+%|[^"(\n])*+\((?:"[^"\n]*+"|\^.|[^")])*+\)\s*+do(?=[ \t(])'
+)
 _OPERATOR = _pattern(r"&&|\|\||&|\|")
 _TEXT = r'(?:"[^"\n]*+"?|\^[\s\S]?|[<>]&|[^"^&|\n{}])++'
 _TEXT_AT_TOP = _pattern(_TEXT.format(""))
@@ -98,7 +99,7 @@ _LINE_END = _pattern(r"\n|\Z")
 _OPEN, _CLOSE = _pattern(r"\("), _pattern(r"\)")
 
 
-@lru_cache(maxsize=CACHED_SCRIPTS)
+@read_once
 def read(document: Document) -> tuple[Statement, ...]:
     """The statements at the top level. cmd expands `%` in each of them once, before it runs any of it."""
     check_intact(document, "a batch file")

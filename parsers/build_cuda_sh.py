@@ -3,7 +3,7 @@
 from whichtorch.parsers.arch_list import ArchList
 from whichtorch.parsers.build_script import LIST, MACHINES
 from whichtorch.parsers.document import Document
-from whichtorch.parsers.shell.evaluation import exported_list, last_export_line, release_inputs
+from whichtorch.parsers.shell.evaluation import exported_list, mentions_export, release_inputs
 
 
 def arch_list(document: Document, cuda: str, platform: str) -> ArchList | None:
@@ -12,6 +12,6 @@ def arch_list(document: Document, cuda: str, platform: str) -> ArchList | None:
     if host is None:
         return None
     result = exported_list(document, release_inputs(cuda, host), host)
-    if result is None and last_export_line(document) is None:
+    if result is None and not mentions_export(document):
         raise document.error(f"never exports {LIST}: it is cut short, or is not PyTorch's build_cuda.sh")
     return result

@@ -6,13 +6,13 @@ that code is followed too, and must arrive at the same list.
 
 import ast
 from dataclasses import dataclass
-from functools import lru_cache
 
 from whichtorch import architectures, platforms
 from whichtorch.parsers.arch_list import ArchList
-from whichtorch.parsers.build_script import CACHED_SCRIPTS, LIST, MACHINES, resolved
+from whichtorch.parsers.build_script import LIST, MACHINES, read_once, resolved
 from whichtorch.parsers.document import Document
-from whichtorch.parsers.python_constants import Module, last_name
+from whichtorch.parsers.python_changes import check_unchanged
+from whichtorch.parsers.python_constants import Module, names_list
 from whichtorch.parsers.python_machine import Exits, Machine
 from whichtorch.parsers.variables import Undecided, Unknown
 from whichtorch.versions import cuda_tag, is_version
@@ -50,13 +50,13 @@ def arch_list(document: Document, cuda: str, platform: str) -> ArchList | None:
     return result
 
 
-@lru_cache(maxsize=CACHED_SCRIPTS)
+@read_once
 def _read(document: Document) -> _Setup:
     module = Module(document)
     node = module.constant(TABLE)
     if node is None:
         raise document.error(f"has no {TABLE}: it is cut short, or is not PyTorch's build_env_setup.py")
-    module.check_unchanged({TABLE, PTX} if module.binds(PTX) else {TABLE})
+    check_unchanged(module, {TABLE, PTX} if module.binds(PTX) else {TABLE})
     table = _entries(module, node)
     for_windows = "." not in next(iter(table))
     parts = 1 if for_windows else 2
@@ -98,13 +98,9 @@ def _linux(setup: _Setup, cuda: str, host: str) -> ArchList | None:
         return None
     quotes = [module.line(version), module.quote(*entries[host])]
     ptx: set[int] = set()
-    if RELEASE_TEST not in module.functions:
-        # The rule about PTX comes after the table, so a file that ends before using the table may have lost it.
-        if not any(
-            last_name(node) == TABLE
-            for node in module.nodes
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-        ):
+    if not module.binds(RELEASE_TEST):
+        # The rule about PTX stands between the table and its first use.
+        if sum(isinstance(node, ast.Name) and node.id == TABLE for node in module.nodes) < 2:
             raise module.error(f"never uses {TABLE}; the file may be cut short", version)
         if node := module.constant(PTX):
             ptx = _capabilities(module, node)
@@ -129,20 +125,20 @@ def _capabilities(module: Module, node: ast.expr) -> set[int]:
 
 def _export(module: Module) -> tuple[ast.FunctionDef, ast.expr] | None:
     values: list[ast.expr] = []
-    understood: list[ast.AST | None] = []
+    understood: set[ast.AST | None] = set()
     for node in module.nodes:
         match node:
             case ast.Dict(keys, members):
-                values += [member for key, member in zip(keys, members, strict=True) if _names_list(key)]
-                understood += keys
-            case ast.Assign([ast.Subscript(_, key)], value) if _names_list(key):
+                values += [member for key, member in zip(keys, members, strict=True) if names_list(key)]
+                understood.update(keys)
+            case ast.Assign([ast.Subscript(_, key)], value) if names_list(key):
                 values.append(value)
-                understood.append(key)
+                understood.add(key)
             case ast.keyword(name, value) if name == LIST:
                 values.append(value)
             case ast.Subscript(_, key, ast.Load()) | ast.Call(ast.Attribute(_, "get"), [key, *_]):
-                understood.append(key)
-    others = [node for node in module.nodes if _names_list(node) and node not in understood]
+                understood.add(key)
+    others = [node for node in module.nodes if names_list(node) and node not in understood]
     if others or values[1:]:
         raise module.error(f"{LIST} may be changed here", (others or values)[-1])
     if not values:
@@ -151,10 +147,6 @@ def _export(module: Module) -> tuple[ast.FunctionDef, ast.expr] | None:
         if values[0] in ast.walk(function):
             return function, values[0]
     raise module.error(f"{LIST} is set outside a function, which is not understood", values[0])
-
-
-def _names_list(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Constant) and node.value == LIST
 
 
 def _exported(setup: _Setup, function: ast.FunctionDef, value: ast.expr, cuda: str, host: str) -> str | None:
@@ -180,8 +172,8 @@ def _exported(setup: _Setup, function: ast.FunctionDef, value: ast.expr, cuda: s
         raise undecided.unknown.error(module.document) from None
     if isinstance(text, Unknown):
         raise text.error(module.document)
-    if others := machine.constants.keys() - {TABLE, PTX}:
-        module.check_unchanged(others)
+    if others := machine.containers - {TABLE, PTX}:
+        check_unchanged(module, others)
     try:
         return architectures.canonical(text) if isinstance(text, str) else None
     except ValueError as error:

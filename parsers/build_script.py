@@ -1,9 +1,12 @@
 """What the readers of shell, batch and Python build scripts share: first checks, limits and the result."""
 
 import re
+import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from types import TracebackType
+from typing import TypeVar
 
 from whichtorch import architectures, limits, platforms
 from whichtorch.errors import ParseError
@@ -13,20 +16,38 @@ from whichtorch.parsers.document import Document, Quote
 LIST = "TORCH_CUDA_ARCH_LIST"
 MACHINES = {platforms.LINUX: "x86_64", platforms.AARCH64: "aarch64"}
 
-# Real scripts are under 20 kB, and a syntax tree takes a few hundred times the memory of its text.
-SCRIPT_CHARACTERS = limits.MB
+# Real scripts are under 20 kB, and a syntax tree takes up to a thousand times the memory of its text.
+SCRIPT_CHARACTERS = 200_000
 VALUE_CHARACTERS = 100_000
 # More than a refresh reads of any one kind.
-CACHED_SCRIPTS = 64
+_CACHED_SCRIPTS = 64
 
-_MERGE_MARKER = re.compile(r"^[ \t]*(?:<{7}|>{7}|\|{7}|={7})(?: .*)?$", re.MULTILINE)
+_MERGE_MARKER = re.compile(r"^[ \t]*(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
+
+
+_Parsed = TypeVar("_Parsed")
+
+
+def read_once(read: Callable[[Document], _Parsed]) -> Callable[[Document], _Parsed]:
+    """Share one reading of a document between threads.
+
+    They take turns, which costs nothing under the GIL, because `ast.parse` is not thread-safe in 3.11.
+    """
+    cached = lru_cache(maxsize=_CACHED_SCRIPTS)(read)
+    turn = threading.Lock()
+
+    def locked(document: Document) -> _Parsed:
+        with turn:
+            return cached(document)
+
+    return locked
 
 
 def check_intact(document: Document, kind: str) -> None:
     """Refuse what is plainly not a whole script. `kind` is a phrase such as "a shell script"."""
     text = document.text
     if len(text) > SCRIPT_CHARACTERS:
-        raise document.error(limits.too_large("a build script", SCRIPT_CHARACTERS))
+        raise document.error(f"larger than the limit of {SCRIPT_CHARACTERS:,} characters for a build script")
     if not text.strip():
         raise document.error(f"empty, where {kind} was expected")
     if "\0" in text:
@@ -88,18 +109,20 @@ class Budget:
             raise self.error(f"builds a value longer than the limit of {VALUE_CHARACTERS:,} characters")
         self.spend(length / 200)
 
-    @contextmanager
-    def nested(self) -> Iterator[None]:
+    def nested(self) -> "Budget":
+        """`with budget.nested():` goes one level deeper."""
+        return self
+
+    def __enter__(self) -> None:
+        if self._depth >= limits.SCRIPT_NESTING:
+            raise self.too_deep()
         self._depth += 1
-        try:
-            if self._depth > limits.SCRIPT_NESTING:
-                raise self.too_deep()
-            yield
-        except RecursionError:
-            # The caller's own stack counts too, so Python's limit can come first.
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._depth -= 1
+        # The caller's own stack counts too, so Python's limit can come first.
+        if isinstance(error, RecursionError):
             raise self.too_deep() from None
-        finally:
-            self._depth -= 1
 
     def too_deep(self) -> ParseError:
         return self.error(f"nested deeper than the limit of {limits.SCRIPT_NESTING} levels")

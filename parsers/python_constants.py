@@ -1,20 +1,13 @@
-"""A Python module's constants, trusted only where nothing in the module can change them."""
+"""A Python module's syntax tree, and the constants that it binds once."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
 from whichtorch import limits
-from whichtorch.parsers.build_script import Budget, check_intact
+from whichtorch.parsers.build_script import LIST, Budget, check_intact
 from whichtorch.parsers.document import Document, Quote
 
-PURE_FUNCTIONS = frozenset(
-    {"all", "any", "bool", "frozenset", "isinstance", "len", "list", "max", "min", "print", "repr", "set"}
-    | {"sorted", "str", "tuple", "join", "format", "dumps", "quote", "exit", "SystemExit", "ValueError"}
-)
-# These give the container's own members, which may be changed in turn.
-_SHARING = frozenset({"get", "items", "values", "copy", "list", "tuple", "sorted", "max", "min"})
-_READING = _SHARING | {"keys", "split", "strip", "replace", "startswith", "endswith", "union", "difference"}
 _DYNAMIC = frozenset({"eval", "exec", "globals", "locals", "vars", "setattr", "__import__", "__dict__"})
 
 
@@ -72,91 +65,14 @@ class Module:
     def line(self, node: ast.expr | ast.stmt) -> Quote:
         return Quote(self._lines[node.lineno - 1].strip(), node.lineno)
 
-    def check_unchanged(self, names: set[str]) -> None:
-        """Refuse a change to these containers, by their own names or by any other that leads to them."""
-        shared = set(names)
-        budget = Budget(self.document)
-        while True:
-            budget.spend(len(self.nodes) / 10)
-            found = {name for node in self.nodes for name in self._new_names(node, shared)}
-            if found <= shared:
-                break
-            shared |= found
-        for node in self.nodes:
-            if self._changes(node, shared):
-                raise self.error(f"{' or '.join(sorted(names))} may be changed here", node)
 
-    def _new_names(self, node: ast.AST, shared: set[str]) -> list[str]:
-        target: ast.AST
-        match node:
-            case (
-                ast.AnnAssign(target=target, value=ast.expr() as value)
-                | ast.NamedExpr(target=target, value=value)
-                | ast.For(target=target, iter=value)
-                | ast.comprehension(target=target, iter=value)
-            ) if _shares(value, shared):
-                return [name.id for name in ast.walk(target) if isinstance(name, ast.Name)]
-            case ast.Assign(targets, value) if _shares(value, shared):
-                direct = [target for target in targets if not isinstance(target, ast.Subscript)]
-                return [
-                    name.id for target in direct for name in ast.walk(target) if isinstance(name, ast.Name)
-                ]
-            case ast.FunctionDef(name=name, args=parameters):
-                returned = [inner.value for inner in ast.walk(node) if isinstance(inner, ast.Return)]
-                gives = any(value and _shares(value, shared) for value in returned)
-                takes = any(
-                    value and _shares(value, shared) for value in parameters.defaults + parameters.kw_defaults
-                )
-                return [name] * gives + _parameters(node) * takes
-            case ast.Call(ast.Name(name)) if name in self.functions and _passes(node, shared):
-                return _parameters(self.functions[name])
-        return []
-
-    def _changes(self, node: ast.AST, shared: set[str]) -> bool:
-        match node:
-            case ast.Subscript(value, ctx=ast.Store() | ast.Del()) | ast.AugAssign(value):
-                return _shares(value, shared)
-            case ast.Attribute(value, attribute, context):
-                rebinds = attribute in shared and not isinstance(context, ast.Load)
-                return rebinds or (_shares(value, shared) and attribute not in _READING)
-            case ast.Call(function) if _passes(node, shared):
-                return last_name(function) not in PURE_FUNCTIONS | _READING | self.functions.keys()
-        return False
+def names_list(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value == LIST
 
 
 def last_name(node: ast.expr) -> str:
     """`join` for `";".join`, and `sorted` for `sorted`."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
-def _shares(node: ast.expr, shared: set[str]) -> bool:
-    """Whether an expression can give one of the shared objects itself, or a part of one."""
-    match node:
-        case ast.Name(name):
-            return name in shared
-        case ast.Subscript(value) | ast.Starred(value) | ast.NamedExpr(value=value):
-            return _shares(value, shared)
-        case ast.IfExp(_, first, second):
-            return _shares(first, shared) or _shares(second, shared)
-        case ast.BoolOp(_, values) | ast.Tuple(values) | ast.List(values):
-            return any(_shares(value, shared) for value in values)
-        case ast.ListComp(value) | ast.GeneratorExp(value):
-            return _shares(value, shared)
-        case ast.Call(ast.Attribute(value, method)):
-            return method in _SHARING and _shares(value, shared)
-        case ast.Call(ast.Name(name)):
-            return name in shared or (name in _SHARING and _passes(node, shared))
-    return False
-
-
-def _passes(call: ast.Call, shared: set[str]) -> bool:
-    return any(
-        _shares(value, shared) for value in (*call.args, *(keyword.value for keyword in call.keywords))
-    )
-
-
-def _parameters(function: ast.FunctionDef) -> list[str]:
-    return [node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)]
 
 
 def _bound_name(node: ast.AST) -> str | None:

@@ -9,11 +9,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from whichtorch.parsers.build_script import Budget
-from whichtorch.parsers.python_constants import PURE_FUNCTIONS, Module, last_name
+from whichtorch.parsers.python_changes import PURE_FUNCTIONS
+from whichtorch.parsers.python_constants import Module, last_name
 from whichtorch.parsers.variables import Undecided, Unknown
 
 Scope = dict[str, Any]
 
+_CONTAINERS = (frozenset, tuple, dict)
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -55,10 +57,11 @@ class Exits(Exception):
 
 
 class Machine:
-    """`given` holds the results of calls, by their text: `platform.machine()` or `environ[NAME]`."""
+    """`given` holds the results of calls and the environment, as `name()` and `environ[NAME]`."""
 
     def __init__(self, module: Module, given: Mapping[str, object]) -> None:
-        self.constants: dict[str, ast.expr] = {}
+        # The constants that were read, and that other code could change.
+        self.containers: set[str] = set()
         self._module = module
         self._given = given
         self._budget = Budget(module.document)
@@ -97,7 +100,7 @@ class Machine:
                     return True, self._value(value, scope) if value else None
                 case ast.Raise():
                     raise Exits
-                case ast.Expr(ast.Call(function)) if ast.unparse(function) == "sys.exit":
+                case ast.Expr(ast.Call(function)) if _dotted(function) == "sys.exit":
                     raise Exits
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
                     ast.Name(name), _, ast.expr() as value
@@ -124,15 +127,9 @@ class Machine:
             for argument in node.args
         }
         names = [node for node in nodes if isinstance(node, ast.Name) and node not in harmless]
-        if any(isinstance(scope.get(node.id), frozenset | tuple | dict) for node in names):
+        if any(isinstance(scope.get(node.id), _CONTAINERS) for node in names):
             # In Python these may be mutable, and may go by several names.
-            scope.update(
-                {
-                    name: unknown
-                    for name, value in scope.items()
-                    if isinstance(value, frozenset | tuple | dict)
-                }
-            )
+            scope.update({name: unknown for name, value in scope.items() if isinstance(value, _CONTAINERS)})
         scope.update({node.id: unknown for node in names if not isinstance(node.ctx, ast.Load)})
 
     def _attempt(self, node: ast.expr, scope: Scope) -> Any:
@@ -180,7 +177,7 @@ class Machine:
                 return self._value(last, scope)
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
                 return _OPERATORS[type(sign)](self._value(left, scope), self._value(right, scope))
-            case ast.Subscript(container, key) if ast.unparse(container) == "os.environ":
+            case ast.Subscript(container, key) if _dotted(container) == "os.environ":
                 return self._given[f"environ[{self._value(key, scope)}]"]
             case ast.Subscript(container, key):
                 table, index = self._value(container, scope), self._value(key, scope)
@@ -197,8 +194,10 @@ class Machine:
         expression = self._module.constant(name) if self._module.bound_once(name) else None
         if expression is None:
             raise self._undecided(f"{name}, which is not a constant")
-        self.constants[name] = expression
-        return self._table(expression)
+        value = self._table(expression)
+        if isinstance(value, _CONTAINERS):
+            self.containers.add(name)
+        return value
 
     def _table(self, node: ast.expr) -> Any:
         if not isinstance(node, ast.Dict):
@@ -221,7 +220,7 @@ class Machine:
         return frozenset(results) if isinstance(node, ast.SetComp) else tuple(results)
 
     def _call(self, function: ast.expr, arguments: list[ast.expr], scope: Scope) -> Any:
-        source, name = ast.unparse(function), last_name(function)
+        source, name = _dotted(function), last_name(function)
         if f"{source}()" in self._given:
             return self._given[f"{source}()"]
         values = [self._value(argument, scope) for argument in arguments]
@@ -254,6 +253,11 @@ class Machine:
 def _scope(function: ast.FunctionDef) -> Scope:
     parameters = [node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)]
     return {name: Unknown(f"the parameter {name}", function.lineno) for name in parameters}
+
+
+def _dotted(node: ast.expr) -> str:
+    """`os.environ.get`. Any part that is not a name is left empty."""
+    return f"{_dotted(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else last_name(node)
 
 
 def _flat(member: Any) -> Any:

@@ -4,7 +4,7 @@ import re
 
 from whichtorch.parsers.build_script import LIST
 from whichtorch.parsers.shell.machine import ON, Machine, Outcome
-from whichtorch.parsers.shell.syntax import Assignment, Parameter, Word
+from whichtorch.parsers.shell.syntax import Assignment, Parameter, SideEffect, Word
 from whichtorch.parsers.variables import UNSET, Known, State, Unknown, Value
 
 # Whether the list is exported, and its last assignments before and inside a `case`.
@@ -111,6 +111,21 @@ def overwrite(machine: Machine, command: str, arguments: list[Value], state: Sta
         names += [name for candidate in (text, *tails) for name in _NAME.findall(candidate)]
     state = machine.paths.put(state, dict.fromkeys(names, machine.unknown(f"`{command}`")))
     return machine.unknown_result(state, f"`{command}`")
+
+
+def side_effect(machine: Machine, effect: SideEffect, state: State) -> State:
+    texts = {
+        name: value.text
+        for name in (*effect.defaults, *effect.read)
+        if isinstance(value := state.get(name), Known)
+    }
+    # In arithmetic, a variable's text is itself an expression.
+    if any(re.search(r"=|\+\+|--", texts.get(name) or "") for name in effect.read):
+        raise machine.not_understood("arithmetic on a value that is not a number")
+    names = [*effect.names, *(name for name in effect.defaults if not texts.get(name))]
+    return machine.paths.put(
+        state, dict.fromkeys(names, machine.unknown("an assignment that is not worked out"))
+    )
 
 
 def known_texts(machine: Machine, command: str, arguments: list[Value]) -> list[str]:

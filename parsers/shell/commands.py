@@ -116,7 +116,7 @@ def _regex(reader: WordReader) -> Word:
 
 def patterns(reader: WordReader) -> tuple[Word, ...]:
     """The alternatives before the `)` of a `case` arm."""
-    words = []
+    words: list[Word] = []
     while reader.more():
         if words:
             if not reader.at("|"):

@@ -8,14 +8,15 @@ from whichtorch.parsers.arch_list import ArchList
 from whichtorch.parsers.build_script import LIST, Budget, resolved
 from whichtorch.parsers.document import Document, Quote
 from whichtorch.parsers.shell.assigning import BASE, BUILD, EXPORTED
-from whichtorch.parsers.shell.builtins import Commands
+from whichtorch.parsers.shell.control import step
 from whichtorch.parsers.shell.expansion import ARGUMENTS
 from whichtorch.parsers.shell.machine import ERREXIT, ON, OUTPUT, Landing, Machine
 from whichtorch.parsers.shell.reading import read
 from whichtorch.parsers.variables import UNSET, Known, State, Unknown, Value, known_list
 from whichtorch.versions import cuda_tag
 
-_EXPORT = re.compile(rf"^[^#\n]{{0,200}}?\b(?:export|declare -x)\b[^#\n]{{0,200}}?\b{LIST}\b", re.MULTILINE)
+_EXPORTS_LIST = re.compile(rf"[^#]{{0,200}}?\b(?:export|declare -x)\b[^#]{{0,200}}?\b{LIST}\b")
+_SETS_LIST = re.compile(rf"{_EXPORTS_LIST.pattern}|\s*+(?!#).*\b{LIST}\+?=")
 
 
 def release_inputs(cuda: str, host: str) -> dict[str, str | None]:
@@ -34,16 +35,23 @@ def release_inputs(cuda: str, host: str) -> dict[str, str | None]:
     }
 
 
-def last_export_line(document: Document) -> int | None:
-    exports = list(_EXPORT.finditer(document.text))
-    return document.quote(*exports[-1].span()).line if exports else None
+def mentions_export(document: Document) -> bool:
+    return _last_line(document, _EXPORTS_LIST) is not None
 
 
 def exported_list(document: Document, inputs: Mapping[str, str | None], host: str) -> ArchList | None:
-    """None where the script fails before it has exported the list, or ends without setting it."""
+    """None where the script stops before it has exported the list, or ends without setting it."""
+    state, handed_over = follow(document, inputs, host)
+    return None if state is None else _result(document, state, handed_over)
+
+
+def follow(
+    document: Document, inputs: Mapping[str, str | None], host: str
+) -> tuple[State | None, list[tuple[Value, int]]]:
+    """The variables at the script's end, and the list at each command that may be the build."""
     statements = read(document).statements
-    commands = Commands(host, frozenset({*inputs, LIST, "IFS"}), statements[-1] if statements else None)
-    machine = Machine(Budget(document), commands)
+    last = statements[-1] if statements else None
+    machine = Machine(Budget(document), step, host, frozenset({*inputs, LIST, "IFS"}), last)
     state: State | None = {
         **dict.fromkeys((LIST, EXPORTED, BASE, BUILD, ERREXIT), UNSET),
         **{name: Known(text) for name, text in inputs.items()},
@@ -51,17 +59,25 @@ def exported_list(document: Document, inputs: Mapping[str, str | None], host: st
         OUTPUT: Unknown("the script's output", 1),
         "IFS": Known(" \t\n"),
     }
-    export_line = last_export_line(document) or 0
-    before_export, after_export = Landing(), Landing()
+    settled = _last_line(document, _SETS_LIST) or 0
+    early, late = Landing(), Landing()
     for statement in statements:
-        machine.context.exit = after_export if statement.line > export_line else before_export
+        machine.context.exit = late if statement.line > settled else early
         state = machine.paths.join(*machine.run(statement, state))
-    # A wheel was published, so the paths that fail were not taken. But where the script fails for
-    # certain after the export, the list is still the one that it states for this CUDA version.
-    state = machine.paths.join(state, machine.paths.join(before_export.succeeded, after_export.succeeded))
-    if state is None and after_export.failed is not None and after_export.failed[EXPORTED] == ON:
-        state = after_export.failed
-    return None if state is None else _result(document, state, commands.handed_over)
+    # A wheel was published, so no path that fails was taken.
+    stopped_early, (ended, failed_late) = early.outcome[0], late.outcome
+    state = machine.paths.join(state, ended)
+    if state is None and failed_late is not None and failed_late[EXPORTED] == ON:
+        # It fails for certain, but only after it has stated the list for this CUDA version.
+        state = failed_late
+    if state is None and stopped_early is not None and stopped_early[EXPORTED] == UNSET:
+        return None, []
+    return machine.paths.join(state, stopped_early), machine.handed_over
+
+
+def _last_line(document: Document, pattern: re.Pattern[str]) -> int | None:
+    lines = enumerate(document.text.split("\n"), 1)
+    return max((number for number, line in lines if LIST in line and pattern.match(line)), default=None)
 
 
 def _result(document: Document, state: State, handed_over: list[tuple[Value, int]]) -> ArchList | None:

@@ -101,6 +101,9 @@ class Expander:
             yield from ((character, piece.quoted) for character in piece.text)
 
     def _pieces(self, word: Word) -> list[Text]:
+        if len(word) == 1 and isinstance(word[0], Text):
+            self.budget.allow_text(len(word[0].text))
+            return [word[0]]
         pieces: list[Text] = []
         length = 0
         for part in word:

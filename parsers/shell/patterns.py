@@ -108,8 +108,10 @@ def _alternatives(budget: Budget, rest: deque[Symbol]) -> _Either:
             raise _unsupported(budget)
         if repeat == "?":
             alternatives[-1].append(_Either(((item,), ())))
-        else:
-            alternatives[-1] += {"": [item], "*": [_Repeat(item)], "+": [item, _Repeat(item)]}[repeat]
+        if repeat in ("", "+"):
+            alternatives[-1].append(item)
+        if repeat in ("*", "+"):
+            alternatives[-1].append(_Repeat(item))
     if not all(alternatives):
         raise _unsupported(budget)
     return _Either(tuple(map(tuple, alternatives)))

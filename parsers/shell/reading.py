@@ -1,49 +1,31 @@
 """From tree-sitter's tree to the statements of `syntax`."""
 
 import re
-from functools import lru_cache
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from whichtorch.parsers.build_script import CACHED_SCRIPTS, Budget, Lines, check_intact
+from whichtorch.parsers.build_script import Budget, Lines, check_intact, read_once
 from whichtorch.parsers.document import Document
-from whichtorch.parsers.shell import commands, side_effects
+from whichtorch.parsers.shell import commands, side_effects, tree
 from whichtorch.parsers.shell import syntax as sh
-from whichtorch.parsers.shell.words import Unreadable, WordReader
+from whichtorch.parsers.shell.words import WORD_ENDS, Unreadable, WordReader
 
-_BASH = Language(tree_sitter_bash.language())
 _SIMPLE = {"command", "variable_assignment", "variable_assignments", "declaration_command", "unset_command"}
-_CONSTRUCTS = {
-    "command_substitution",
-    "process_substitution",
-    "arithmetic_expansion",
-    "expansion",
-    "array",
-    "ansi_c_string",
-}
+_CONSTRUCTS = {"command_substitution", "process_substitution", "arithmetic_expansion", "array"}
 # tree-sitter takes these for commands when what they belong to is missing.
 _STRAY = re.compile(r"(?:then|else|elif|fi|do|done|esac|in|\}|\]\])(?![^\s;&|])")
 _DISCARDS_OUTPUT = re.compile(r"(?:1?>|&>)\s*/dev/null|1?>&2")
 _KEEPS_OUTPUT = re.compile(r"2>>?\s*[^&\s]|0?<(?![>&])")
 
 
-@lru_cache(maxsize=CACHED_SCRIPTS)
+@read_once
 def read(document: Document) -> sh.Block:
     check_intact(document, "a shell script")
-    # With one byte for each character, tree-sitter's offsets are offsets into the text.
-    source = document.text.encode("ascii", errors="replace") + b"\n"
-    root = Parser(_BASH).parse(source).root_node
+    root = tree.parse(document)
     reader = _Reader(document, root)
     if root.has_error:
-        raise reader.invalid(_first_error(root))
+        raise reader.invalid(tree.first_error(root))
     return sh.Block(1, reader.statements(root.children))
-
-
-def _first_error(node: Node) -> Node:
-    while broken := next((child for child in node.children if child.has_error), None):
-        node = broken
-    return node
 
 
 class _Reader:
@@ -81,7 +63,7 @@ class _Reader:
             item = pending.pop()
             if item.type in ("list", "pipeline", "negated_command", "redirected_statement"):
                 pending += reversed(item.children)
-            elif item.type in ("&&", "||"):
+            elif item.type in ("&&", "||") and self._source(item) == item.type:
                 operators.append(item.type)
                 pipelines.append([])
                 negated.append(False)
@@ -103,6 +85,8 @@ class _Reader:
 
     def _redirected(self, body: sh.Statement, redirect: Node) -> sh.Statement:
         source = self._source(redirect)
+        if redirect.type != "heredoc_redirect" and "\n" in source.replace("\\\n", ""):
+            raise self._misread(redirect)
         # tree-sitter files the arguments and commands that follow a redirection under it.
         swallowed = (redirect.child_by_field_name(field) for field in ("right", "argument"))
         piped = any(child.type == "pipeline" for child in redirect.children)
@@ -122,13 +106,25 @@ class _Reader:
                 return side_effects.before(self._simple(node), self._source(node))
             return self._compound(node, line)
         except Unreadable:
-            return sh.Unsupported(line, self._source(node))
+            # Even in a branch that is not taken: a misread statement can swallow the `else` after it.
+            raise self._misread(node) from None
+
+    def _misread(self, node: Node) -> Exception:
+        self._budget.line = self._line(node)
+        return self._budget.error(f"the syntax of {self._source(node)[:60]!r} is not understood")
 
     def _simple(self, node: Node) -> sh.Statement:
         line, start, end = self._line(node), node.start_byte, node.end_byte
         if _STRAY.match(self._text, start, end):
             raise self.invalid(node)
+        if (
+            self._text[start - 1 : start] not in WORD_ENDS + "`"
+            or self._text[end : end + 1] not in WORD_ENDS + "`"
+        ):
+            raise Unreadable
         if node.children[0].type == "[[":
+            if not (self._text[start + 2].isspace() and self._text[end - 3] in " \t\n)"):
+                raise Unreadable
             return sh.Test(line, commands.conditional(self._budget, self._words(start + 2, end - 2)))
         if self._text.startswith("((", start):
             return side_effects.arithmetic(line, self._source(node))
@@ -155,7 +151,7 @@ class _Reader:
         if node.type == "case_statement":
             return self._case(node)
         if body is None:
-            raise Unreadable
+            return sh.Unsupported(line, self._source(node))
         if node.type == "function_definition" and children[-1] == body:
             name = self._source(node.children_by_field_name("name")[0])
             return sh.Function(line, name, self._block(node, [body]))
@@ -173,7 +169,7 @@ class _Reader:
             words = values if children[2].type == "in" else ((sh.Parameter("@", quoted=True),),)
             loop = sh.For(line, self._source(children[1]), words, self._block(body, body.children))
             return side_effects.before(loop, head)
-        raise Unreadable
+        return sh.Unsupported(line, self._source(node))
 
     def _if(self, node: Node) -> sh.If:
         branches = []

@@ -164,11 +164,12 @@ class Function:
 
 @dataclass(frozen=True)
 class SideEffect:
-    """Names that an expansion or arithmetic may assign, and `defaults` that `${name:=x}` may."""
+    """Names that may be assigned, `defaults` that `${name:=x}` assigns if empty, and names in arithmetic."""
 
     line: int
     names: tuple[str, ...]
     defaults: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

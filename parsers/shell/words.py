@@ -15,6 +15,7 @@ WORD_ENDS = " \t\n;&|<>()"
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*")
 _PLAIN = re.compile(r"[\w.+=,@%^*?\[\]-]+")
 _PLAIN_IN_QUOTES = re.compile(r'[^"\\$`]+')
+_ANSI_C_STRING = re.compile(r"\$'(?:[^'\\]|\\.)*+'")
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
 _BRACED = re.compile(
     r"\$\{(?P<length>#(?=\w+\}))?(?P<name>[A-Za-z_]\w*|[1-9]\d?|[@*#](?=\}))"
@@ -126,8 +127,17 @@ class WordReader:
                 return self._braced(braced, quoted)
         if self.at("$\\\n") or (self.at('$"') and not quoted):
             raise Unreadable
-        if self.at("${", "$(", "$[", "`") or (self.at("$'") and not quoted):
+        if self.at("$(", "$[", "`"):
             return self.nested(quoted)
+        if not quoted and (escaped := self.take(_ANSI_C_STRING)):
+            return Opaque(escaped[0])
+        start = self.position
+        if self.at("${"):
+            self.position += 2
+            with self._budget.nested():
+                self.parts("}")
+            self._next()
+            return Opaque(self._text[start : self.position])
         self.position += 1
         name = self.take(_NAME)
         if name and self.at("\\\n"):

@@ -6,7 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.scripts.documents import FIXTURES, LIST, arch_list, fixture, value
+from tests.scripts.documents import (
+    AARCH64_BUILD,
+    BUILD_CUDA,
+    CUDA_BAT,
+    CUDA_CONFIG,
+    FIXTURES,
+    FUZZING,
+    LINUX_SETUP,
+    LIST,
+    WINDOWS_SETUP,
+    arch_list,
+    each_kind,
+    fixture,
+    value,
+)
 from whichtorch.errors import ParseError
 from whichtorch.parsers.document import Document, Quote
 from whichtorch.platforms import AARCH64, LINUX, WINDOWS
@@ -14,24 +28,6 @@ from whichtorch.text import decode
 
 with open(FIXTURES / "facts" / "arch_lists.tsv", encoding="utf-8") as file:
     ROWS = [row for row in csv.DictReader(file, delimiter="\t") if row["script"]]
-
-BUILD_CUDA = "pytorch/release/2.11/.ci/manywheel/build_cuda.sh"
-AARCH64_BUILD = "pytorch/release/2.9/.ci/aarch64_linux/aarch64_ci_build.sh"
-CUDA_BAT = "builder/release/2.1/windows/cuda121.bat"
-CUDA_CONFIG = "pytorch/release/2.12/.ci/pytorch/windows/internal/cuda_config.bat"
-LINUX_SETUP = "pytorch/release/2.15/.ci/wheel/linux/build_env_setup.py"
-WINDOWS_SETUP = "pytorch/release/2.15/.ci/wheel/windows/build_env_setup.py"
-each_kind = pytest.mark.parametrize(
-    ("path", "cuda", "platform"),
-    [
-        (BUILD_CUDA, "13.0", AARCH64),
-        (AARCH64_BUILD, "13.0", AARCH64),
-        (CUDA_BAT, "12.1", WINDOWS),
-        (CUDA_CONFIG, "13.2", WINDOWS),
-        (LINUX_SETUP, "13.4", LINUX),
-        (WINDOWS_SETUP, "13.4", WINDOWS),
-    ],
-)
 
 
 def test_every_established_list_is_read_from_threads_with_true_quotes():
@@ -102,10 +98,11 @@ def test_raw_assignments_equal_the_reference(shared):
 
 
 @each_kind
-def test_a_cut_at_any_character_gives_the_same_list_or_a_refusal(path, cuda, platform):
+def test_a_cut_anywhere_gives_the_same_list_or_a_refusal(path, cuda, platform):
     whole = fixture(path)
     outcomes = set()
-    for length in range(len(whole.text)):
+    line_ends = [index for index, character in enumerate(whole.text) if character == "\n"]
+    for length in {*line_ends, *range(0, len(whole.text), 1 if FUZZING else 13)}:
         try:
             outcomes.add(value(Document(whole.url, whole.text[:length]), cuda, platform))
         except ParseError:
@@ -122,7 +119,7 @@ def test_a_cut_at_any_character_gives_the_same_list_or_a_refusal(path, cuda, pla
         ("<!DOCTYPE html>\n<html><body>Sign in</body></html>\n", "a web page"),
         ("404: Not Found", "cut short"),
         ('{"message": "rate limit exceeded"}\n', "cut short|not understood"),
-        ("#" * 1_000_001, "limit of 1 MB"),
+        ("#" * 200_001, "limit of 200,000 characters"),
     ],
     ids=["empty", "blank", "login", "plain-404", "json", "huge"],
 )
