@@ -29,7 +29,7 @@ _LIBRARY_MB = (550, 290, 120, 60, 25, 4, 2, 1)
 
 
 def measure() -> list[Row]:
-    windows, linux = _real_pair("win_amd64"), _real_pair("manylinux*_x86_64")
+    windows, linux = real_pair("win_amd64"), real_pair("manylinux*_x86_64")
     with tempfile.TemporaryDirectory() as scratch:
         label = "real Windows pair" if windows else f"synthetic pair, since {FOLDER_VARIABLE} names none"
         pair = windows or [_synthetic_wheel(Path(scratch), version) for version in _VERSIONS]
@@ -61,7 +61,7 @@ def _transfer_row(label: str, pair: list[Path], moved: int) -> Row:
     )
 
 
-def _real_pair(platform: str) -> list[Path]:
+def real_pair(platform: str) -> list[Path]:
     folder = os.environ.get(FOLDER_VARIABLE)
     patterns = [f"nvidia_cudnn_cu12-{version}-*-{platform}.whl" for version in _VERSIONS]
     pair = [wheel for pattern in patterns for wheel in Path(folder).glob(pattern)] if folder else []

@@ -181,6 +181,14 @@ def test_like_changes_share_a_sentence_and_the_worst_comes_first():
     ]
 
 
+def test_a_change_to_many_builds_is_summed_up():
+    builds = [(f"2.{minor}", f"12.{minor}") for minor in range(6, 11)]
+    old, new = (dataset(*(record(*each, channel=channel) for each in builds)) for channel in ("a", "b"))
+    assert meanings(old, new) == [
+        "5 builds from 2.6 to 2.10 with CUDA 12.6, 12.7, 12.8, 12.9 and 12.10 are now b, no longer a"
+    ]
+
+
 def test_top_level_facts_have_a_key_of_their_own():
     def facts(date, majors, **more):
         release = {"version": "9.8.0.87", "platforms": [], "cuda_majors": majors, "url": REDIST}

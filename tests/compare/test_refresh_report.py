@@ -89,6 +89,16 @@ def test_an_edit_that_changes_no_fact_is_one_line():
     assert report.markdown.endswith(f"no fact\n\n- `{SCRIPT}` has 1 line added and 1 removed, from line 1\n")
 
 
+def test_an_edit_that_loses_a_value_says_that_it_was_kept():
+    old, new = script("7.5"), "# Emptied.\n"
+    kept = from_script(old)
+    kept.data["documents"].insert(0, *documents({SCRIPT: new}))
+    report = refresh_report(from_script(old), kept, archive(old, new))
+    assert (report.facts_changed, report.edited) == (False, True)
+    assert report.markdown.endswith("values that it no longer gives are kept, with their old date\n")
+    assert not refresh_report(kept, kept, archive(old, new)).edited
+
+
 def test_regenerated_listings_and_wheel_members_are_no_edit():
     urls = (INDEX, "pkg:pypi/torch", WHEEL, "https://download.pytorch.org/whl/cu128/torch-2.11.0.whl")
     old, new = (dataset(record(), documents=documents(dict.fromkeys(urls, text))) for text in "ab")

@@ -76,8 +76,11 @@ def _builds(records: list[Record]) -> str:
     for release, versions in cudas.items():
         releases[listed(versions)].append(release)
     if len(releases) > 4:
-        return f"{len(records)} builds of {listed(list(cudas), most=24)}"
-    return ", and ".join(f"{listed(names, most=24)} with CUDA {cuda}" for cuda, names in releases.items())
+        first, *_, newest = cudas
+        versions = sorted({cuda_of(record) for record in records}, key=numeric)
+        return f"{len(records)} builds from {first} to {newest} with CUDA {listed(versions)}"
+    *groups, last = (f"{listed(names, most=24)} with CUDA {cuda}" for cuda, names in releases.items())
+    return f"{'; '.join(groups)}; and {last}" if groups else last
 
 
 def _top_level(change: Change) -> list[Headline]:
@@ -105,7 +108,7 @@ def _cudnn_headlines(change: Change) -> Iterator[Headline]:
     old, new = cudnn_releases(change.old), cudnn_releases(change.new)
     about = Headline(Weight.INFORMS, "", (change,))
     if gone := [version for version in old if version not in new]:
-        yield replace(about, text=f"The dataset no longer lists cuDNN {listed(gone)}", parts=tuple(gone))
+        yield replace(about, text=f"The dataset no longer lists cuDNN {listed(gone)}", parts=_labels(gone))
     if came := [version for version in reversed(new) if version not in old]:
         # The manifests' own comparison says more than their changed lines would, so none are cited.
         yield Headline(Weight.ADDS, f"NVIDIA has published cuDNN {listed(came)}", ())
@@ -117,4 +120,9 @@ def _cudnn_headlines(change: Change) -> Iterator[Headline]:
             if not same(key, was.get(key), now.get(key))
         ]
         if edits:
-            yield replace(about, text=f"cuDNN {version} has {listed(edits)}", parts=(version,))
+            yield replace(about, text=f"cuDNN {version} has {listed(edits)}", parts=_labels([version]))
+
+
+def _labels(versions: list[str]) -> tuple[str, ...]:
+    """A manifest and its evidence are named by the first three parts of its version."""
+    return tuple(".".join(version.split(".")[:3]) for version in versions)

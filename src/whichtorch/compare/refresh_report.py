@@ -75,7 +75,7 @@ def _cudnn_sections(old: Dataset, new: Dataset, read: ReadArchived, edits: Upstr
     before, after = (cudnn_releases(side.data.get("cudnn_releases")) for side in (old, new))
     documents = {
         version: (release["url"], hashes.get(release["url"]))
-        for releases, hashes in ((before, document_hashes(old)), (after, document_hashes(new)))
+        for releases, hashes in ((before, document_hashes(old)), (after, document_hashes(new, earlier=old)))
         for version, release in releases.items()
     }
     versions = sorted(documents, key=numeric)

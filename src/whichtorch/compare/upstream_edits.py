@@ -8,15 +8,17 @@ from whichtorch.compare.datasets import Change
 from whichtorch.compare.lines import Edit, find_edits, split_lines, unified
 from whichtorch.compare.report import Patch, shortened
 from whichtorch.dataset.model import Dataset, Record
+from whichtorch.fetch.addresses import PYPI_LISTING
+from whichtorch.gather.sources import INDEX_LISTING
 from whichtorch.text import count
 
 ReadArchived = Callable[[str], str | None]
 Evidence = dict[str, Any]
 
 # These are regenerated all the time, so an edit of one says nothing.
-_WHEEL_LISTINGS = ("https://download.pytorch.org/whl/torch", "pkg:pypi/torch")
+_WHEEL_LISTINGS = (INDEX_LISTING, PYPI_LISTING)
 _MOST_LINES = 24
-_WIDEST_LINE = 240
+_WIDEST_LINE = 400
 _LEAD_IN = 60
 
 
@@ -33,7 +35,9 @@ class UpstreamEdits:
     """The documents that two datasets cite with different hashes, and which of them explained a change."""
 
     def __init__(self, old: Dataset, new: Dataset, read_archived: ReadArchived) -> None:
-        before, after = document_hashes(old), document_hashes(new)
+        before = self._before = document_hashes(old)
+        after = self._after = document_hashes(new, earlier=old)
+        self._partly_kept = {each["url"] for each in _documents(new) if each["sha256"] != after[each["url"]]}
         self.edited = [url for url in after if url in before and before[url] != after[url]]
         self._explained: set[str] = set()
         self._revisions: dict[str, _Revision] = {}
@@ -76,7 +80,9 @@ class UpstreamEdits:
 
     def without_effect(self) -> list[str]:
         """One line for each edited document that lay behind no change."""
-        return [f"{url} {self._extent(url)}" for url in self.edited if url not in self._explained]
+        kept = "; values that it no longer gives are kept, with their old date"
+        idle = [url for url in self.edited if url not in self._explained]
+        return [f"{url} {self._extent(url)}{kept if url in self._partly_kept else ''}" for url in idle]
 
     def _extent(self, url: str) -> str:
         if url not in self._revisions:
@@ -90,7 +96,7 @@ class UpstreamEdits:
     def _touching(self, url: str, was: list[Evidence], now: list[Evidence]) -> Patch | None:
         if url not in self._revisions:
             return None
-        old_lines, new_lines = _quoted_lines(was), _quoted_lines(now)
+        old_lines, new_lines = _quoted_lines(was, self._before[url]), _quoted_lines(now, self._after[url])
         edits = [
             edit
             for edit in self._revisions[url].edits
@@ -105,17 +111,22 @@ class UpstreamEdits:
         return _excerpt(url, [line for hunk in hunks for line in _around_difference(hunk)])
 
 
-def document_hashes(dataset: Dataset) -> dict[str, str]:
-    """The sha256 of each cited document but the wheels and their listings."""
-    return {
-        document["url"]: document["sha256"]
-        for document in dataset.data.get("documents", ())
-        if not ("member" in document or _is_wheel_or_listing(document["url"]))
-    }
+def document_hashes(dataset: Dataset, earlier: Dataset | None = None) -> dict[str, str]:
+    """The latest sha256 of each document. A value that was kept still cites an older one.
+
+    Of two read on one day, the later is the one that the `earlier` dataset does not know.
+    """
+    known = {each["sha256"] for each in _documents(earlier)} if earlier else set()
+    by_age = sorted(_documents(dataset), key=lambda each: (each["verified"], each["sha256"] not in known))
+    return {each["url"]: each["sha256"] for each in by_age}
+
+
+def _documents(dataset: Dataset) -> list[dict[str, str]]:
+    return [each for each in dataset.data.get("documents", ()) if not _is_wheel_or_listing(each["url"])]
 
 
 def _is_wheel_or_listing(url: str) -> bool:
-    return url.rstrip("/") in _WHEEL_LISTINGS or ".whl" in url
+    return url in _WHEEL_LISTINGS or ".whl" in url
 
 
 def _evidence(holder: Record, field: str, parts: tuple[str, ...]) -> list[Evidence]:
@@ -134,11 +145,11 @@ def _citing(url: str, evidence: list[Evidence]) -> list[Evidence]:
     return [entry for entry in evidence if entry["url"] == url]
 
 
-def _quoted_lines(evidence: list[Evidence]) -> set[int]:
+def _quoted_lines(evidence: list[Evidence], sha256: str) -> set[int]:
     return {
         entry["line"] - 1 + offset
         for entry in evidence
-        if isinstance(entry.get("line"), int)
+        if entry["sha256"] == sha256 and isinstance(entry.get("line"), int)
         for offset in range(entry["quote"].count("\n") + 1)
     }
 
