@@ -44,12 +44,12 @@ def run_schedule(
     parameters: dict[str, Any], *, cron: str | None, every: int | None, port: int | None, as_json: bool
 ) -> None:
     """Returns on Ctrl-C or SIGTERM, and raises JobError if the server or the runner ends by itself."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        signal.signal(number, lambda *_: stop.set())
     configure_prefect()
     if cron is not None:
         _check_cron(cron)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(number, lambda *_: stop.set())
     with ExitStack() as stack:
         try:
             servers = _use_or_start_server(stack, port, stop)

@@ -53,9 +53,10 @@ def parse(document: Document) -> Drivers:
         if not _BRANCH.fullmatch(cell.value):
             raise document.error(f"expected a branch such as R580, not {cell.value[:40]!r}", cell.quote.line)
         branches[cuda] = Stated(cell.value.upper(), cell.quote)
-    if uncovered := families.keys() - {major(cuda) for cuda in branches}:
+    newest = max(families, key=int)
+    if newest not in map(major, branches):
         raise document.error(
-            f"expected the drivers of CUDA {min(uncovered)}.x, in a table with the columns 'CUDA Toolkit' "
+            f"expected the drivers of CUDA {newest}.x, in a table with the columns 'CUDA Toolkit' "
             "and 'Corresponding Driver Branch'"
         )
     return Drivers(families, linux, windows, branches)
@@ -82,7 +83,8 @@ def _pairs(document: Document, found: list[list[Row]], heading: str) -> Iterator
     for rows in found:
         # Header rows can be plain cells in the body. They end where a cell holds a version.
         size = next(
-            (n for n, row in enumerate(rows) if re.search(r"\d\.[\dx]", " ".join(row.cells))), len(rows)
+            (n for n, row in enumerate(rows) if re.search(r"\d\.[\dx]", " ".join(row.cells).lower())),
+            len(rows),
         )
         headings = _headings(rows[:size])
         labels = [n for n, text in enumerate(headings) if re.search(_LABEL_COLUMN, text)]

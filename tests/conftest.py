@@ -1,8 +1,12 @@
 import os
+import socket
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["tests.support.runs"]
 
 # `HYPOTHESIS_PROFILE=fuzz` runs the same properties for much longer, with new examples each time.
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -10,11 +14,26 @@ settings.register_profile("quick", max_examples=60, derandomize=True, **_COMMON)
 settings.register_profile("fuzz", max_examples=5000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+_SETTINGS = ("PREFECT_", "WHICHTORCH_WEBHOOK", "WHICHTORCH_MIRROR", "WHICHTORCH_PYPI_URL")
+
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("WHICHTORCH_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
+def home(tmp_path):
+    """A home of its own, and an environment that the user's settings and earlier tests have not touched."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
+    with patch.dict(os.environ, {**kept, "WHICHTORCH_HOME": str(tmp_path / "home")}, clear=True):
+        yield tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *args, **kwargs):
+        assert host in ("127.0.0.1", "localhost", b"127.0.0.1", b"localhost"), f"a test tried to reach {host}"
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
 @pytest.fixture(scope="session")

@@ -140,6 +140,10 @@ def _against_citations(
     judge = _QuoteJudge(reader)
     for slot, value in stated.items():
         verdicts = dict(filter(None, map(judge, cited.get(slot, ()))))
+        if slot.field == "cudnn_archives":
+            # Which archives are right depends on the pin, so they cannot be judged without it.
+            about_pin = filter(None, map(judge, cited.get(Slot(slot.record, "cudnn_version"), ())))
+            verdicts |= {reason: detail for reason, detail in about_pin if reason == UNREACHABLE}
         holds = same(slot.field, value, fresh.get(slot))
         if UNREACHABLE in verdicts:
             yield _failure(slot, UNREACHABLE, verdicts[UNREACHABLE])
