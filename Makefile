@@ -1,0 +1,52 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --config-settings editable_mode=strict
+
+# A strict editable install is a tree of links, so it is made again whenever the list of files changes.
+FILES := $(shell find src/whichtorch flows parsers fixtures output -type f ! -name '.*' ! -name '*.pyc' | sort | cksum | tr -d ' \t')
+
+.PHONY: run test lint output bench fuzz clean
+
+run: .venv/run-$(FILES)
+	$(BIN)/whichtorch refresh --offline --output run
+
+test: .venv/test-$(FILES)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/test-$(FILES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Rebuild all that is made from the fixtures. It refuses to replace a real refresh.
+output: .venv/run-$(FILES)
+	$(BIN)/python -m whichtorch.fixtures.generate
+	rm -rf run
+	$(MAKE) run
+	grep -q '"origin": "fixtures"' output/pairings.json
+	cp run/pairings.* output/
+	$(BIN)/whichtorch site --dataset output/pairings.json --output run/site
+	cp run/site/matrix.svg docs/
+
+bench: .venv/test-$(FILES)
+	$(BIN)/python -m benchmarks $(ONLY)
+
+fuzz: .venv/test-$(FILES)
+	HYPOTHESIS_PROFILE=fuzz $(BIN)/pytest --numprocesses auto -m hypothesis
+
+clean:
+	rm -rf .venv build run site
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "whichtorch needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/run-$(FILES): .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing into .venv, which takes a minute or two the first time" >&2
+	$(INSTALL) --editable .
+	@rm -f .venv/run-* && touch $@
+
+.venv/test-$(FILES): .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing into .venv, which takes a minute or two the first time" >&2
+	$(INSTALL) --editable '.[test,lint]'
+	@rm -f .venv/run-* .venv/test-* && touch .venv/run-$(FILES) $@

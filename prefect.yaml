@@ -1,0 +1,31 @@
+# For a Prefect server and workers of your own; `whichtorch schedule` needs none of this.
+# Install whichtorch where the worker runs, set the values below, and run `prefect deploy --all`.
+# Secrets go in the worker's environment, not here: see docs/operating.md.
+name: whichtorch
+
+# The flows are imported from the installed package, so there is no code to fetch.
+pull: []
+
+definitions:
+  work_pool: &work_pool
+    name: whichtorch
+
+deployments:
+  - name: daily
+    entrypoint: whichtorch.flows.refresh.refresh
+    work_pool: *work_pool
+    parameters:
+      # An absolute path that lasts between runs. A worker starts each run in a temporary folder.
+      output: /var/lib/whichtorch/output
+    schedules:
+      - cron: "17 5 * * *"
+        timezone: UTC
+    concurrency_limit:
+      limit: 1
+      collision_strategy: CANCEL_NEW
+
+  - name: on-demand
+    entrypoint: whichtorch.flows.verify.verify
+    work_pool: *work_pool
+    parameters:
+      dataset: /var/lib/whichtorch/output/pairings.json
