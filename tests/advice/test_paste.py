@@ -120,6 +120,17 @@ def test_an_error_alone_names_its_cause(text, cause, dataset):
     assert (result.verdict, result.causes, result.fix) == ("fails", [cause], None)
 
 
+def test_a_warnings_range_can_only_rule_a_card_out(dataset):
+    warning = """Found GPU0 {} which is of cuda capability {}.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (7.0) - (12.0)
+    Please install PyTorch with a following CUDA
+    configurations:  12.6 following instructions at"""
+    old = check(paste=warning.format("NVIDIA GeForce GTX 1070", "6.1"), dataset=dataset)
+    assert (old.causes, old.inputs["cuda"], old.fix.cuda) == (["gpu-too-old"], None, "12.6")
+    assert check(paste=warning.format("NVIDIA GB10", "12.1"), dataset=dataset).verdict == "unknown"
+
+
 def test_a_list_that_is_cut_short_is_not_used(dataset):
     text = sample("warning_wrapped.txt").partition("sm_75")[0]
     assert check(paste=text, dataset=dataset).verdict == "unknown"
@@ -176,8 +187,22 @@ def test_a_paste_with_nothing_in_it_is_refused(dataset):
 def test_limits(dataset):
     with pytest.raises(InputError, match="limit of 2 MB"):
         check(paste="x" * 2_000_001, dataset=dataset)
-    with pytest.raises(InputError, match="limit of 64"):
+    with pytest.raises(InputError, match="limit of 500"):
         check(paste=" ".join(f"RTX {number}" for number in range(1000, 9999)), dataset=dataset)
+
+
+def test_arguments_complete_or_overrule_the_pasted_torch(dataset):
+    def judged(text, **arguments):
+        return check(paste=text, **arguments, dataset=dataset).question.torch.label
+
+    assert judged("5090, cu128", torch="2.7.1") == "torch 2.7.1 with CUDA 12.8"
+    assert judged("5090, torch 2.8.0+cu129", torch="2.7.1") == "torch 2.7.1 with CUDA 12.6"
+    assert judged("5090, torch 2.8.0+cu129", cuda="12.6") == "torch 2.8.0 with CUDA 12.6"
+
+
+def test_a_long_log_is_one_machine(dataset):
+    log = "name, driver_version, temperature.gpu\n" + "NVIDIA L4, 550.90.07, 41\n" * 2000
+    assert read(log, dataset)[:2] == ("8.9", "550.90.07")
 
 
 def test_the_shared_pastes(shared, cli):

@@ -49,7 +49,9 @@ def check(
 
     fix = None
     advice = remedies.driver_remedies(catalog, machine, judgement)
-    wants_fix = judgement.verdict in (FAILS, LIMITED) or judgement.torch == Torch()
+    wants_fix = judgement.verdict in (FAILS, LIMITED) or not (
+        judgement.torch.version or judgement.torch.foreign
+    )
     if wants_fix and machine.gpus and not machine.unidentified:
         if offer := find_fix(catalog, machine, judgement):
             fix = _install(offer, installer, judgement.torch)

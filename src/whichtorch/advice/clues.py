@@ -5,11 +5,20 @@ from __future__ import annotations
 from whichtorch.advice.frozen import NamedTuple
 from whichtorch.advice.generations import Capability
 from whichtorch.advice.machine import Torch
+from whichtorch.errors import InputError
 
 # How far a clue is trusted. Only the strongest clues to each thing count.
 HINTED, MENTIONED, LISTED, REPORTED = range(4)
 
 LINUX_SYSTEM, WINDOWS_SYSTEM, WSL_SYSTEM = "Linux", "Windows", "WSL"
+
+
+MOST_GPU_NAMES = 500
+
+
+def limit_gpu_names(count: int) -> None:
+    if count > MOST_GPU_NAMES:
+        raise InputError(f"the paste has more GPU names than the limit of {MOST_GPU_NAMES}")
 
 
 class GpuClue(NamedTuple):
@@ -30,6 +39,7 @@ class Clues:
         self.is_arm = False
         # What torch's own messages say of it.
         self.architectures: set[str] = set()
+        self.oldest: Capability | None = None
         self.says_cpu_only = False
         self.rejects_driver = False
         # Why no GPU could be seen, if that is known.
@@ -37,6 +47,7 @@ class Clues:
 
     def add_gpu(self, clue: GpuClue, strength: int = REPORTED) -> None:
         self.gpus[clue] = max(strength, self.gpus.get(clue, strength))
+        limit_gpu_names(len(self.gpus))
 
     def add_torch(self, torch: Torch, strength: int) -> None:
         self.torches[torch] = max(strength, self.torches.get(torch, strength))

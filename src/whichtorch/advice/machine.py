@@ -54,6 +54,8 @@ class Torch(NamedTuple):
     foreign: str | None = None
     # Its own list, where one of its warnings gave it.
     architectures: str | None = None
+    # The oldest capability that it supports, where a warning gave only that.
+    oldest: Capability | None = None
     # It has said itself that the driver is too old.
     rejects_driver: bool = False
     # It was seen installed, so it exists whatever PyTorch's index says.

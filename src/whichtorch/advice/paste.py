@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import html
 import re
-import unicodedata
 
 from whichtorch import limits
 from whichtorch.advice import paste_prose, paste_smi, paste_torch
@@ -14,6 +12,11 @@ from whichtorch.errors import InputError
 _COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[a-zA-Z]")
 # Markdown's emphasis and escapes, and characters with no width.
 _MARKUP = re.compile(r"\*\*|`|\\(?=[_|+])|[\u200b-\u200d\ufeff\xae\u2122]")
+# A query's CSV that has been through a spreadsheet.
+_TABBED_HEADER = re.compile(r"\t ?(?:driver_version|compute_cap)|(?:driver_version|compute_cap)\t")
+_ENTITIES = {"&nbsp;": " ", "&gt;": ">", "&lt;": "<", "&quot;": '"', "<br>": "\n"}
+# Full-width forms, the ellipsis and the multiplication sign.
+_LOOKALIKES = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)} | {0x2026: "...", 0xD7: "x"}
 
 
 def read_paste(text: str) -> Clues:
@@ -24,15 +27,18 @@ def read_paste(text: str) -> Clues:
     # Each reader hands on only what the next, looser one may safely look at.
     rest = paste_smi.read(rest, clues)
     rest = paste_torch.read(rest, clues)
-    paste_prose.read(rest, clues)
+    # A log repeats its lines, and free text is the slowest to read.
+    paste_prose.read("\n".join(dict.fromkeys(rest.split("\n"))), clues)
     return clues
 
 
 def _tidy(text: str) -> str:
     """One space between words, and none of the indenting or quoting that mail and forums add."""
-    if "&" in text:
-        text = html.unescape(text)
-    text = unicodedata.normalize("NFKC", _MARKUP.sub("", _COLOURS.sub("", text)))
+    text = _MARKUP.sub("", _COLOURS.sub("", text)).translate(_LOOKALIKES)
+    if _TABBED_HEADER.search(text):
+        text = text.replace("\t", ",")
+    for entity, character in _ENTITIES.items():
+        text = text.replace(entity, character)
     # Patterns then meet only ASCII digits and letters, and words of other scripts become gaps.
     lines = (re.sub(r"[^!-~]+", " ", line).lstrip("># ").rstrip() for line in text.splitlines())
     return "\n".join(filter(None, lines))

@@ -14,6 +14,7 @@ from whichtorch.advice.clues import (
     WSL_SYSTEM,
     Clues,
     GpuClue,
+    limit_gpu_names,
 )
 from whichtorch.advice.machine import Gpu, Torch
 from whichtorch.errors import InputError
@@ -65,6 +66,13 @@ _DRIVER = re.compile(
     r"|(?<![\w.])(?:R([3-9]\d[05])\b|([4-9]\d\d)\.xx?\b|([4-9]\d\d\.\d{1,3}\.\d\d)(?![\w.]\d))",
     re.I,
 )
+# In a sentence these are drivers. In a log they could be anything.
+_SENTENCE_LENGTH = 300
+_LIKELY_DRIVER = re.compile(
+    r"(?<![\w.$=])([4-6]\d\d\.\d\d)(?!\w|\.\d| ?(?:%|[kmg]i?b|m?s\b|w\b|it/))"
+    r"|\bon ([4-6]\d[05])(?![\w.]\w| ?[mg]b)",
+    re.I,
+)
 _PYTHON = re.compile(
     rf"(?<![\w/\\])(?:python|py){_IS}(3\.\d\d?(?:\.\d\d?)?t?)\b|\b(?:cp|py)(3\d\d?t?)\b", re.I
 )
@@ -78,7 +86,7 @@ _SYSTEMS = (
         MENTIONED,
     ),
     (r":/mnt/c/", WSL_SYSTEM, HINTED),
-    (r"\b[a-z]:\\|\\site-packages\\", WINDOWS_SYSTEM, HINTED),
+    (r"\b[a-z]:\\|\\site-packages\\|\[MSC v\.", WINDOWS_SYSTEM, HINTED),
     (r"/lib(?:64)?/python3|@[\w.-]{1,60}:[~/]", LINUX_SYSTEM, HINTED),
 )
 _ARM = re.compile(r"aarch64|\barm64\b|\bjetpack\b", re.I)
@@ -89,7 +97,10 @@ def read(text: str, clues: Clues) -> None:
         _read_gpus(text, clues)
     for level in _SMI_LEVEL.findall(text):
         clues.add(clues.drivers, level, HINTED)
-    for groups in _DRIVER.findall(text):
+    drivers = _DRIVER.findall(text)
+    if not drivers and not clues.drivers and len(text) < _SENTENCE_LENGTH:
+        drivers = _LIKELY_DRIVER.findall(text)
+    for groups in drivers:
         if driver := _valid(spellings.parse_driver, "".join(groups)):
             clues.add(clues.drivers, driver, MENTIONED)
     _read_torch(_TOOLKIT.sub("", _SMI_LEVEL.sub("", text)), clues)
@@ -106,14 +117,17 @@ def torch_of(version: str) -> Torch | None:
     return _valid(spellings.parse_torch, version)
 
 
-def gpu_mentions(text: str) -> list[Gpu]:
-    """The known GPUs that a text names."""
-    return [gpu for found in _GPU.finditer(text) if (gpu := _find(found[0]))]
+def names_a_gpu(text: str) -> bool:
+    """Whether anything in it looks like a GPU's name."""
+    return bool(_GPU.search(text))
 
 
 @lru_cache(maxsize=1024)
-def _find(name: str) -> Gpu | None:
-    return gpu_names.find(name)
+def find_gpu(name: str) -> Gpu | None:
+    try:
+        return gpu_names.find(name)
+    except gpu_names.UnknownGpu:
+        return None
 
 
 def _valid(parse: Callable[[str], _Value], text: str) -> _Value | None:
@@ -126,8 +140,9 @@ def _valid(parse: Callable[[str], _Value], text: str) -> _Value | None:
 def _read_gpus(text: str, clues: Clues) -> None:
     # After "RTX" or "Tesla" it is a GPU, even if an unknown one. A bare "A4" may be anything.
     names = {found[0]: bool(found["series"]) for found in _GPU.finditer(text)}
+    limit_gpu_names(len(names))
     for name, is_surely_a_gpu in names.items():
-        if is_surely_a_gpu or _find(name):
+        if is_surely_a_gpu or find_gpu(name):
             clues.add_gpu(GpuClue(name), MENTIONED)
     capabilities = {gpu_names.parse_capability(each) for each in _CAPABILITY.findall(text)}
     # Several would be a build's list.

@@ -16,7 +16,7 @@ from whichtorch.advice.clues import (
 )
 from whichtorch.advice.generations import CAPABILITIES
 from whichtorch.advice.gpu_names import parse_capability
-from whichtorch.advice.paste_prose import gpu_mentions
+from whichtorch.advice.paste_prose import find_gpu, names_a_gpu
 
 DRIVER = r"[3-9]\d\d\.\d{1,3}(?:\.\d{1,3})?(?![\d.]\d)"
 
@@ -38,6 +38,8 @@ _FAILED = re.compile(
     r"NVIDIA-SMI has failed|Failed to initialize NVML[\w :/]{0,50}|No devices were found", re.I
 )
 _VENDORS = ("nvidia", "geforce", "tesla", "quadro", "grid", "orin")
+_MOST_COLUMNS = 200
+_MOST_POSITIONS = 16
 _COLUMNS = {"name": "name", "gpu_name": "name", "driver_version": "driver", "compute_cap": "capability"}
 
 
@@ -51,7 +53,7 @@ def read(text: str, clues: Clues) -> str:
     for position, name in _LISTED.findall(text):
         clues.add_gpu(GpuClue(name, position=int(position)))
     for position, name in enumerate(_PRODUCT.findall(text)):
-        clues.add_gpu(GpuClue(name, position=position))
+        clues.add_gpu(GpuClue(name, position=min(position, _MOST_POSITIONS)))
     if _WINDOWS_MODEL.search(text):
         clues.add(clues.systems, WINDOWS_SYSTEM, LISTED)
     elif "persistence-m" in text.lower():
@@ -83,28 +85,32 @@ def _read_csv(text: str, clues: Clues) -> None:
     header: list[str] = []
     position = 0
     for line in text.split("\n"):
-        cells = [cell.strip(' "') for cell in re.split("[,;]", line)]
-        columns = [_COLUMNS.get(cell.lower(), "") for cell in cells]
+        cells = [cell.strip(' "') for cell in line.replace(";", ",").split(",", _MOST_COLUMNS)]
+        columns = [_COLUMNS.get(cell.lower().replace(" ", "_"), "") for cell in cells]
         if "driver" in columns or "capability" in columns or ("name" in columns and len(cells) > 1):
             header, position = columns, 0
             continue
         if len(cells) == len(header):
             row = dict(zip(header, cells, strict=True))
         else:
-            row = _headerless(cells) if 1 < len(cells) < 100 else {}
+            row = _headerless(cells) if len(cells) > 1 else {}
             header = header if not line.strip(",; ") else []
-        position += _add_row(row, position, clues)
+        # A log made with `--loop` has the same GPUs over and over.
+        if row and _add_row(row, position, clues):
+            position = min(position + 1, _MOST_POSITIONS)
 
 
 def _headerless(cells: list[str]) -> dict[str, str]:
     """Tell the columns by their looks. With `nounits`, 450.00 is a power limit."""
+    if not any(cell.lower().startswith(_VENDORS) for cell in cells):
+        return {}
     drivers = [cell for cell in cells if re.fullmatch(DRIVER, cell) and not cell.endswith(".00")]
     drivers = [cell for cell in drivers if cell.count(".") == 2] or drivers
     capabilities = [cell for cell in cells if cell[:1].isdigit() and parse_capability(cell) in CAPABILITIES]
     if not (drivers or capabilities):
         return {}
-    names = [cell for cell in cells if cell.lower().startswith(_VENDORS) or gpu_mentions(cell)]
-    if len(names) != 1 or not names[0].lower().startswith(_VENDORS):
+    names = [cell for cell in cells if cell.lower().startswith(_VENDORS) or names_a_gpu(cell)]
+    if len(names) != 1:
         return {}
     row = {"name": names[0]}
     if len(drivers) == 1:
@@ -118,13 +124,14 @@ def _headerless(cells: list[str]) -> dict[str, str]:
 def _add_row(row: dict[str, str], position: int, clues: Clues) -> bool:
     if re.fullmatch(DRIVER, row.get("driver", "")):
         clues.add(clues.drivers, row["driver"], REPORTED)
-    name = row.get("name", "")
+    name = row.get("name", "")[:70]
     capability = parse_capability(row.get("capability", ""))
     if "likely capability" in row:
         capability = parse_capability(row["likely capability"])
-        known = [card.capability for gpu in gpu_mentions(name) for card in gpu.candidates]
-        capability = capability if capability in known or not known else None
-    if not (capability or name.lower().startswith(_VENDORS) or gpu_mentions(name)):
+        known = find_gpu(name)
+        if known and capability not in [card.capability for card in known.candidates]:
+            capability = None
+    if not (capability or name.lower().startswith(_VENDORS) or names_a_gpu(name)):
         return False
-    clues.add_gpu(GpuClue(name[:70], capability, position))
+    clues.add_gpu(GpuClue(name, capability, position))
     return True

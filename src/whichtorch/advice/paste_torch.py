@@ -39,6 +39,11 @@ _FOUND_GPU = re.compile(
     r"Found GPU(\d{1,2}) (.{0,70}?) ?which is of (?:cuda|compute) capability (?:\(CC\) )?(\d\d?\.\d)", re.I
 )
 _SUPPORTED = re.compile(r"supports CUDA capabilities((?: (?:sm|compute)_\d{2,3}[af]?){1,40})(\.?)", re.I)
+_OLDEST = re.compile(
+    r"capability supported by this (?:library|version of PyTorch) is \(?(\d\d?\.\d)"
+    r"|hardware CCs it supports: - (\d\d?\.\d)",
+    re.I,
+)
 _OWN_VERSION = re.compile(rf"(?:Your installed torch==|CUDA builds for release )({TORCH_VERSION})", re.I)
 _DRIVER_TOO_OLD = re.compile(r"driver on your system is too old \(found version (9|1\d)0(\d)0\)", re.I)
 _SHOWN = re.compile(rf"\bName: torch Version: ({TORCH_VERSION})", re.I)
@@ -57,7 +62,9 @@ _OTHER_BUILDS = re.compile(
 _PACKAGE = re.compile(
     rf"^(?:\[\w+\] |[+-] )?torch(?: ?==+ ?| v?)({TORCH_VERSION})(?: pypi_0 pypi| [/\\]\S+)?$", re.I | re.M
 )
-_CONDA = re.compile(r"^(?:\[conda\] )?pytorch (\d\.\d\d?\.\d) (\S*(?:py\d|cuda|cpu)\S*_\S*)", re.I | re.M)
+_CONDA = re.compile(
+    r"^(?:\[conda\] )?pytorch (\d\.\d\d?\.\d) (\S{0,20}(?:py\d|cuda|cpu)\S{0,30}_\S{0,30})", re.I | re.M
+)
 _WHEEL = re.compile(
     r"(?<![\w-])torch-(\d[\w.+%]{2,50})(?:-\d)?-cp3\d\d?-cp3(\d\d?t?)m?-([\w.]{3,80})\.whl", re.I
 )
@@ -113,6 +120,8 @@ def _read_warnings(text: str, clues: Clues) -> None:
         # Without its full stop the list may have been cut short.
         if full_stop:
             clues.architectures.add(architectures.spell(map(_target, targets.lower().split())))
+    if oldest := _OLDEST.search(text):
+        clues.oldest = parse_capability(oldest[1] or oldest[2])
     for major, minor in _DRIVER_TOO_OLD.findall(text):
         clues.add(clues.drivers, f"{major}.{minor}", HINTED)
         clues.rejects_driver = True

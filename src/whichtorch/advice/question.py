@@ -76,9 +76,16 @@ def understand(
         system == spellings.WSL,
         unidentified,
     )
-    if named.version is None:
-        named = Torch(found.torch.version, named.cuda) if named.cuda else found.torch
-    return Question(machine, named, origin, tuple(notes))
+    return Question(machine, _torch(named, found.torch), origin, tuple(notes))
+
+
+def _torch(named: Torch, found: Torch) -> Torch:
+    """What was found of a torch holds only while the arguments can be speaking of the same one."""
+    if named.cuda:
+        return named._replace(version=named.version or found.version)
+    if named.version and (found.version or named.foreign):
+        return named
+    return found._replace(version=named.version or found.version)
 
 
 def _named_torch(torch: str | None, cuda: str | None) -> Torch:
@@ -110,7 +117,7 @@ def _from_paste(given: Description, named: Torch, notes: list[str]) -> _Found:
         None if given.python else settling.settle_version(clues.pythons, "--python", notes),
         system and spellings.parse_platform(system),
         clues.is_arm,
-        Torch() if named.version else settling.settle_torch(clues, notes),
+        settling.settle_torch(clues, [] if named.version else notes),
     )
 
 

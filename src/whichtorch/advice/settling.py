@@ -5,7 +5,6 @@ from __future__ import annotations
 from whichtorch.advice import gpu_names
 from whichtorch.advice.clues import LINUX_SYSTEM, WSL_SYSTEM, Clues, GpuClue
 from whichtorch.advice.machine import CPU, Gpu, Torch
-from whichtorch.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
 
     Value = TypeVar("Value")
 
-MOST_GPUS = 64
 _MOST_SHOWN = 4
 
 
@@ -56,14 +54,12 @@ def settle_torch(clues: Clues, notes: list[str]) -> Torch:
             torch = Torch()
         torch = torch._replace(cuda=CPU)
     listed = next(iter(clues.architectures)) if len(clues.architectures) == 1 else None
-    return torch._replace(architectures=listed, rejects_driver=clues.rejects_driver)
+    return torch._replace(architectures=listed, oldest=clues.oldest, rejects_driver=clues.rejects_driver)
 
 
 def settle_gpus(clues: Clues) -> tuple[list[Gpu], list[str]]:
     """The distinct GPUs, and a sentence for each that could not be identified."""
     found = _strongest(clues.gpus)
-    if len({clue.name for clue in found}) > MOST_GPUS or len(found) > MOST_GPUS**2 // 4:
-        raise InputError(f"the paste names more GPUs than the limit of {MOST_GPUS}")
     gpus, unidentified = [], []
     for clue in found:
         if _is_named_in_full(clue, found):

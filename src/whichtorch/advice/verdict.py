@@ -19,7 +19,7 @@ from whichtorch.advice.findings import (
     worst,
 )
 from whichtorch.advice.frozen import NamedTuple
-from whichtorch.advice.generations import Capability
+from whichtorch.advice.generations import Capability, spell
 from whichtorch.advice.machine import CPU, Gpu, Machine, Torch
 from whichtorch.advice.wheels import Wanted, find_wheel, missing_build, patch_of
 from whichtorch.platforms import ARCHITECTURE_FIELDS, LABELS
@@ -92,6 +92,7 @@ class _Facts(NamedTuple):
     floor_source: str | None = None
     toolkit: Floor | None = None
     toolkit_source: str | None = None
+    oldest: Capability | None = None
 
 
 def judge(catalog: Catalog, machine: Machine, torch: Torch) -> Judgement:
@@ -188,9 +189,9 @@ def _facts(build: Build | None, machine: Machine, torch: Torch) -> _Facts:
     if build is None:
         # A floor follows from the CUDA version alone. Other people's builds may link CUDA in other ways.
         if cuda is None or torch.foreign:
-            return _Facts(cuda, torch.architectures)
+            return _Facts(cuda, torch.architectures, oldest=torch.oldest)
         floor, toolkit = drivers.family_floor(cuda, {}, windows), drivers.toolkit_floor(cuda, {}, windows)
-        return _Facts(cuda, torch.architectures, floor=floor, toolkit=toolkit)
+        return _Facts(cuda, torch.architectures, floor=floor, toolkit=toolkit, oldest=torch.oldest)
     return _Facts(
         build.cuda,
         torch.architectures or build.architectures(machine.platform),
@@ -238,6 +239,11 @@ def _card_findings(
                 found.append(
                     driver_rules.ptx_finding(facts.cuda, facts.toolkit, driver, facts.toolkit_source)
                 )
+    elif facts.oldest and capability < facts.oldest:
+        fact = (
+            f"torch itself says that it supports {spell(facts.oldest)} and up, and not {spell(capability)}."
+        )
+        found.append(Finding(FAILS, coverage.TOO_OLD, fact))
     return [finding for finding in found if finding]
 
 
