@@ -60,9 +60,16 @@ class Api:
     functions: dict[str, set[Function]] = field(default_factory=lambda: defaultdict(set))
     defines: dict[str, set[Define]] = field(default_factory=lambda: defaultdict(set))
     uncertain: set[str] = field(default_factory=set)
+    steps: int = field(default=0, compare=False)
 
     def scope(self) -> Scope:
-        return Scope(lambda name: _macro_body(self.defines.get(name)), self._value_of)
+        return Scope(self._expansion, self._value_of)
+
+    def _expansion(self, name: str) -> Tokens | None:
+        """Past the limit of steps no macro is expanded any more, so what rests on one has no value."""
+        body = _macro_body(self.defines.get(name))
+        self.steps += len(body or ())
+        return body if self.steps <= limits.SCRIPT_STEPS else None
 
     def _value_of(self, name: str) -> int | None:
         values = self.enums.get(name, set())
@@ -105,6 +112,9 @@ def api_of(headers: Iterable[Header]) -> Api:
         for members in enums:
             for name, value in _values(members, api):
                 values[name].add(value)
+        if api.enums and api.steps > limits.SCRIPT_STEPS:
+            # This pass ran out of steps, and so knows less than the one before.
+            break
         api.enums = values
         if not any(None in alike for alike in values.values()):
             break

@@ -172,6 +172,12 @@ def test_runaway_expressions_have_no_value(text):
     assert values(text) == {"A": None}
 
 
+def test_the_steps_of_all_expressions_count_together():
+    text = f"#define LONG {'+1' * 40}\n" + "".join(f"enum {{ A{at} = LONG }};" for at in range(1300))
+    found = values(text + "enum { PLAIN = 3 };")
+    assert (found["A0"], found["A1299"], found["PLAIN"]) == (40, None, 3)
+
+
 def words(text):
     return st.sampled_from(text.split())
 

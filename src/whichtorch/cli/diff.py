@@ -1,13 +1,13 @@
 """Compare two datasets, two cuDNN manifests or two wheels. Exits with 1 if they differ."""
 
 import argparse
+import re
 
 from whichtorch.cli.printing import say
 from whichtorch.compare.api import FORMATS, diff
-from whichtorch.compare.lines import split_lines
 
 # The report on two torch wheels is tens of megabytes, and printing copies what it is given.
-_LINES_AT_ONCE = 1000
+_SOME_LINES = re.compile(r"(?:.*\n){1,1000}")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     result = diff(args.old, args.new, mirror=args.mirror)
-    lines = split_lines(result.render(args.format))
-    for start in range(0, len(lines), _LINES_AT_ONCE):
-        say("\n".join(lines[start : start + _LINES_AT_ONCE]))
+    for lines in _SOME_LINES.finditer(result.render(args.format)):
+        say(lines[0].removesuffix("\n"))
     return int(result.differs)
