@@ -1,0 +1,31 @@
+"""Build the static site: the picker, the matrix, and a page per record and GPU generation."""
+
+import argparse
+from pathlib import Path
+
+from whichtorch.cli.printing import say
+from whichtorch.dataset.reading import default_path
+from whichtorch.text import count
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dataset", metavar="FILE", help="the dataset (default: the newest at hand)")
+    parser.add_argument("--output", metavar="DIR", default="site", help="the site's folder (default: ./site)")
+    parser.add_argument(
+        "--base-url",
+        metavar="URL",
+        help="where it will be served: for the feed, canonical links and a sitemap",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    # It brings pandas and jinja2, which --help has no use for.
+    from whichtorch.site.build import build_site
+
+    output = Path(args.output)
+    dataset, written = build_site(Path(args.dataset or default_path()), output, args.base_url)
+    pages = count(sum(path.endswith(".html") for path in written), "page")
+    say(f"Wrote {pages} for {count(len(dataset.records), 'record')}. Open {output / 'index.html'}")
+    for notice in dataset.notices():
+        say(notice)
+    return 0

@@ -1,0 +1,53 @@
+"""From a dataset's file to a folder that any static host can serve. docs/site.md lists what is in it."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from whichtorch.advice.catalog import Catalog
+from whichtorch.dataset.model import FILE_NAME, Dataset
+from whichtorch.dataset.reading import from_text
+from whichtorch.errors import InputError
+from whichtorch.publish.checks import schema_text
+from whichtorch.publish.tables import as_csv
+from whichtorch.site.changes import changes_beside
+from whichtorch.site.folder import write_site
+from whichtorch.site.links import base_url_of
+from whichtorch.site.pages import render_pages
+from whichtorch.site.picker import picker_script
+from whichtorch.site.picker_choices import choices_of
+from whichtorch.text import read_file
+
+
+def build_site(path: Path, output: Path, base_url: str | None = None) -> tuple[Dataset, list[str]]:
+    """Gives the dataset that was read, and the paths that were written."""
+    base_url = None if base_url is None else base_url_of(base_url)
+    # Read once, so that a refresh meanwhile cannot make the download differ from the pages.
+    text = read_file(path, "a dataset")
+    dataset = from_text(text, str(path), str(path))
+    _require_distinct_folders(dataset)
+    catalog = Catalog(dataset)
+    choices = choices_of(catalog)
+    downloads = {
+        FILE_NAME: text.encode(),
+        "pairings.csv": as_csv(dataset).encode(),
+        "pairings.schema.json": schema_text().encode(),
+    }
+    site = {
+        **{each.name: each.read_bytes() for each in (files(__package__) / "static").iterdir()},
+        **downloads,
+        "tables.js": picker_script(catalog, choices).encode(),
+        **render_pages(catalog, choices, changes_beside(path), downloads, base_url),
+    }
+    write_site(output, site, path)
+    return dataset, list(site)
+
+
+def _require_distinct_folders(dataset: Dataset) -> None:
+    seen: dict[str, str] = {}
+    for record in dataset.records:
+        other = seen.setdefault(record["id"].lower(), record["id"])
+        if other != record["id"]:
+            raise InputError(
+                f"{dataset.path}: the ids {other} and {record['id']} differ only in case, "
+                "so their pages would share a folder on Windows and macOS"
+            )

@@ -1,0 +1,79 @@
+"""What the page of a GPU generation says."""
+
+from dataclasses import dataclass
+
+from whichtorch.advice.cards import cards
+from whichtorch.advice.catalog import Catalog
+from whichtorch.advice.findings import symptom_of
+from whichtorch.advice.generations import (
+    CAPABILITIES,
+    GB10,
+    JETSON,
+    Capability,
+    Generation,
+    spell,
+    well_known,
+)
+from whichtorch.advice.machine import Gpu, Machine
+from whichtorch.advice.ranking import Offer, best_offer
+from whichtorch.advice.remedies import driver_range
+from whichtorch.platforms import AARCH64, PLATFORMS
+
+
+@dataclass(frozen=True)
+class Newest:
+    """What `recommend` picks when driver and Python are left open."""
+
+    offer: Offer
+    drivers: str
+    limit: str | None
+
+
+@dataclass(frozen=True)
+class Chip:
+    """The cards of one compute capability."""
+
+    capability: Capability
+    name: str
+    is_jetson: bool
+    well_known: tuple[str, ...]
+    cards: list[str]
+    # By platform.
+    newest: dict[str, Newest | None]
+
+
+def chips_of(catalog: Catalog, generation: Generation) -> list[Chip]:
+    """Those with the most cards come first."""
+    chips = [_chip(catalog, each) for each in generation.capabilities if each in CAPABILITIES]
+    return sorted(chips, key=lambda chip: (chip.is_jetson, -len(chip.cards)))
+
+
+def drivers_of(generation: Generation) -> str:
+    first, last = generation.first_branch, generation.last_branch
+    if first and last:
+        return f"Branches {first} to {last}"
+    if last:
+        return f"Up to branch {last}"
+    return f"Branch {first} and newer" if first else "Every current branch"
+
+
+def _chip(catalog: Catalog, capability: Capability) -> Chip:
+    is_jetson = capability in JETSON
+    platforms = (AARCH64,) if is_jetson or capability == GB10 else PLATFORMS
+    return Chip(
+        capability,
+        spell(capability),
+        is_jetson,
+        well_known(capability),
+        list(dict.fromkeys(card.name for card in cards() if card.capability == capability)),
+        {name: _newest(catalog, capability, name) for name in platforms},
+    )
+
+
+def _newest(catalog: Catalog, capability: Capability, platform: str) -> Newest | None:
+    machine = Machine((Gpu.of(capability),), platform=platform)
+    offer = best_offer(catalog, machine)
+    if offer is None:
+        return None
+    judgement = offer.judgement
+    return Newest(offer, driver_range(machine, judgement), symptom_of(judgement.findings, judgement.verdict))

@@ -1,0 +1,138 @@
+"""The site's pages, from templates/."""
+
+import uuid
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from whichtorch.advice import installers, remedies
+from whichtorch.advice.catalog import Catalog
+from whichtorch.advice.generations import GENERATIONS
+from whichtorch.dataset.model import FIXTURES_NOTICE, Dataset
+from whichtorch.platforms import LABELS
+from whichtorch.site import generations, links, records
+from whichtorch.site.changes import Changes
+from whichtorch.site.matrix import STATES, Matrix, matrix_of
+from whichtorch.site.matrix_layout import layout_of
+from whichtorch.site.picker_choices import SYSTEM_LABELS, Choices
+from whichtorch.text import count, for_terminal
+
+_ORIGINS = {
+    "fixtures": FIXTURES_NOTICE,
+    "live": "These facts come from a live refresh of upstream's own hosts.",
+    "mirror": "These facts come from a mirror of upstream's documents.",
+}
+_NO_ORIGIN = "This dataset does not say how its facts were read."
+_FEED_ENTRIES = 50
+# XML allows these nowhere, not even escaped.
+_NONCHARACTERS = dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd")
+
+# A template and its values.
+Page = tuple[str, dict[str, Any]]
+
+
+def render_pages(
+    catalog: Catalog, choices: Choices, changes: Changes, downloads: dict[str, bytes], base_url: str | None
+) -> dict[str, bytes]:
+    matrix = matrix_of(catalog)
+    grid = {"matrix": matrix, "layout": layout_of(matrix)}
+    pages: dict[str, Page] = {
+        "index.html": ("picker.html", {"choices": choices, "systems": SYSTEM_LABELS}),
+        "matrix.html": ("matrix.html", grid),
+        "matrix.svg": ("matrix.svg", grid),
+        "data.html": ("data.html", {"downloads": downloads, "sources": _sources(catalog.dataset)}),
+        **_generation_pages(catalog),
+        **_record_pages(catalog, matrix),
+        **_change_pages(changes, base_url),
+    }
+    if base_url:
+        pages["sitemap.xml"] = ("sitemap.xml", {"paths": [path for path in pages if path.endswith(".html")]})
+    environment = _environment(catalog, base_url)
+    return {path: _render(environment, path, page) for path, page in pages.items()}
+
+
+def _generation_pages(catalog: Catalog) -> dict[str, Page]:
+    chips = {each: generations.chips_of(catalog, each) for each in reversed(GENERATIONS)}
+    pages = {
+        links.generation_page(each): ("generation.html", {"generation": each, "chips": chips[each]})
+        for each in chips
+    }
+    return {"gpus.html": ("gpus.html", {"chips": chips}), **pages}
+
+
+def _record_pages(catalog: Catalog, matrix: Matrix) -> dict[str, Page]:
+    return {
+        links.record_page(build.record): (
+            "record.html",
+            {
+                "build": build,
+                "record": build.record,
+                "matrix": matrix,
+                "rows": {platform: rows[index] for platform, rows in matrix.rows.items()},
+            },
+        )
+        for index, build in enumerate(catalog.builds)
+    }
+
+
+def _change_pages(changes: Changes, base_url: str | None) -> dict[str, Page]:
+    def feed_id(path: str) -> str:
+        """An Atom id must be absolute, also where the site's address is not known."""
+        return base_url + path if base_url else uuid.uuid5(uuid.NAMESPACE_URL, f"whichtorch/{path}").urn
+
+    return {
+        "changes.html": ("changes.html", {"changes": changes}),
+        "changes.xml": ("changes.xml", {"entries": changes.lasting[:_FEED_ENTRIES], "feed_id": feed_id}),
+        **{each.page: ("report.html", {"report": each.report}) for each in changes.lasting},
+    }
+
+
+def _sources(dataset: Dataset) -> dict[str, dict[str, str | None]]:
+    """By host, each document's URL and the date on which it was verified."""
+    dates: dict[str, str | None] = dict.fromkeys(dataset.data.get("sources", []))
+    dates |= {document["url"]: document["verified"] for document in dataset.data.get("documents", [])}
+    by_host: dict[str, dict[str, str | None]] = {}
+    for url, verified in dates.items():
+        other = "PyPI" if url.startswith("pkg:pypi/") else "Elsewhere"
+        by_host.setdefault(url.split("/")[2] if links.is_web_url(url) else other, {})[url] = verified
+    return by_host
+
+
+def _environment(catalog: Catalog, base_url: str | None) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("whichtorch.site"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.tests["web_url"] = links.is_web_url
+    environment.filters["count_of"] = count
+    environment.globals.update(
+        catalog=catalog,
+        dataset=catalog.dataset,
+        origin=_origin(catalog.dataset),
+        base_url=base_url,
+        platforms=LABELS,
+        states=STATES,
+        drivers_of=generations.drivers_of,
+        installers=installers,
+        links=links,
+        records=records,
+        remedies=remedies,
+    )
+    return environment
+
+
+def _origin(dataset: Dataset) -> str:
+    if dataset.origin is None:
+        return _NO_ORIGIN
+    return _ORIGINS.get(dataset.origin, f"Origin: {dataset.origin[:60]}.")
+
+
+def _render(environment: Environment, path: str, page: Page) -> bytes:
+    template, values = page
+    text = environment.get_template(template).render(path=path, root="../" * path.count("/"), **values)
+    return for_terminal(text).translate(_NONCHARACTERS).encode()
