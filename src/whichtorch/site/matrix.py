@@ -78,9 +78,10 @@ def matrix_of(catalog: Catalog) -> Matrix:
 
 
 def _row(catalog: Catalog, build: Build, platform: str) -> Row:
-    system, torch = Machine(platform=platform), Torch(build.release, build.cuda)
+    system = Machine(platform=platform)
+    torch = Torch(build.release, build.cuda, architectures=build.architectures(platform))
     on_wheel = wheel_findings(judge(catalog, system, torch))
-    if not build.architectures(platform):
+    if not torch.architectures:
         state = NO_WHEEL if any(finding.code == NO_SUCH_BUILD for finding in on_wheel) else UNKNOWN
         return Row(build, {generation.name: Cell(state) for generation in GENERATIONS}, state != NO_WHEEL)
 

@@ -2,7 +2,12 @@
 "use strict";
 
 const MARKS = { runs: "✓", "runs-with-limits": "!", fails: "×", unknown: "?", note: "i" };
-const VERDICTS = { runs: "Runs", "runs-with-limits": "Runs with limits", fails: "Does not run", unknown: "Not known" };
+const VERDICTS = {
+  runs: "Runs",
+  "runs-with-limits": "Runs with limits",
+  fails: "Does not run",
+  unknown: "Not known",
+};
 const CHANNELS = {
   experimental: "PyTorch calls this build experimental.",
   unlisted: "This build is published, but PyTorch's RELEASE.md does not list it.",
@@ -16,12 +21,22 @@ function labelOf({ torch, cuda }) {
 }
 
 function mark(effect) {
-  return element("span", { class: `mark ${effect}`, role: "img", "aria-label": VERDICTS[effect] ?? "Note" }, MARKS[effect]);
+  return element(
+    "span",
+    { class: `mark ${effect}`, role: "img", "aria-label": VERDICTS[effect] ?? "Note" },
+    MARKS[effect],
+  );
 }
 
 function card(id, effect, kicker, title, ...content) {
   const head = element("p", { class: "kicker" }, mark(effect), kicker);
-  return element("section", { id, class: "card", "data-verdict": effect }, head, element("h2", {}, title), content);
+  return element(
+    "section",
+    { id, class: "card", "data-verdict": effect },
+    head,
+    element("h2", {}, title),
+    content,
+  );
 }
 
 function commandBox(command) {
@@ -42,13 +57,17 @@ function commandBox(command) {
 }
 
 function findingList(findings) {
-  const item = ({ effect, fact }) => element("li", {}, mark(effect), element("span", { class: "said" }, fact));
+  const item = ({ effect, fact }) =>
+    element("li", {}, mark(effect), element("span", { class: "said" }, fact));
   const notesLast = [...findings].sort((a, b) => (a.effect === "note") - (b.effect === "note"));
   return element("ul", { class: "findings" }, notesLast.map(item));
 }
 
 function symptomLine({ symptom }) {
-  return symptom && element("p", {}, element("strong", {}, "Expect: "), element("span", { class: "symptom" }, symptom));
+  return (
+    symptom &&
+    element("p", {}, element("strong", {}, "Expect: "), element("span", { class: "symptom" }, symptom))
+  );
 }
 
 function evidenceLink({ build }) {
@@ -64,10 +83,16 @@ function disclosure(summary, ...content) {
   return element("details", {}, element("summary", {}, summary), content);
 }
 
-function machineLine(gpu, notes) {
+function machineLine(gpu, platform, notes) {
   const generation = element("a", { href: gpu.chip.page }, gpu.chip.generation);
   const facts = [element("strong", {}, gpu.name), ": ", generation, `, compute capability ${gpu.chip.name}.`];
-  return element("p", { id: "understood" }, facts, notes.map((note) => ` ${note}`));
+  facts.push(` For ${platform}.`);
+  return element(
+    "p",
+    { id: "understood" },
+    facts,
+    notes.map((note) => ` ${note}`),
+  );
 }
 
 function bestCard(machine, best, installer) {
@@ -78,7 +103,8 @@ function bestCard(machine, best, installer) {
     best.verdict,
     hasLimits ? "The best build for this machine, with limits" : "The best build for this machine",
     labelOf(best),
-    !machine.driver && element("p", {}, element("strong", {}, `It needs ${best.drivers}.`), " Choose yours to be sure."),
+    !machine.driver &&
+      element("p", {}, element("strong", {}, `It needs ${best.drivers}.`), " Choose yours to be sure."),
     commandBox(best.install[installer]),
     fromTemplate("install-notes"),
     element("h3", {}, "Why"),
@@ -86,7 +112,13 @@ function bestCard(machine, best, installer) {
     symptomLine(best),
     channelLine(best),
     evidenceLink(best),
-    stable && element("div", { id: "stable" }, element("h3", {}, `The newest stable build: ${labelOf(stable)}`), commandBox(stable.install[installer])),
+    stable &&
+      element(
+        "div",
+        { id: "stable" },
+        element("h3", {}, `The newest stable build: ${labelOf(stable)}`),
+        commandBox(stable.install[installer]),
+      ),
     passedOver(lookUpNewer(machine, best)),
     best.replace[installer] !== best.install[installer] &&
       disclosure(`If another build of torch ${best.torch} is installed`, commandBox(best.replace[installer])),
@@ -101,10 +133,15 @@ function passedOver(verdicts) {
     byFact.set(fact, [...(byFact.get(fact) ?? []), each]);
   }
   const reason = ([fact, builds]) => {
-    const links = builds.map((each, index) => [index > 0 && ", ", element("a", { href: each.build.page }, `${each.torch} with CUDA ${each.cuda}`)]);
+    const links = builds.map((each, index) => [
+      index > 0 && ", ",
+      element("a", { href: each.build.page }, `${each.torch} with CUDA ${each.cuda}`),
+    ]);
     return element("li", {}, fact, element("p", { class: "hint" }, links));
   };
-  const more = byFact.size > MOST_REASONS && element("p", {}, element("a", { href: "matrix.html" }, "The matrix shows the rest."));
+  const more =
+    byFact.size > MOST_REASONS &&
+    element("p", {}, element("a", { href: "matrix.html" }, "The matrix shows the rest."));
   const reasons = element("ul", { class: "reasons" }, [...byFact].slice(0, MOST_REASONS).map(reason));
   return byFact.size > 0 && disclosure("Why not a newer release?", reasons, more);
 }
@@ -139,7 +176,8 @@ function verdictCard(machine, checked, fix, installer) {
     symptomLine(checked),
     evidenceLink(checked),
     fix && fixSection(checked, fix, installer),
-    onAnotherDriver && element("p", { id: "keep" }, `To keep ${labelOf(checked)}, change to ${anyDriver.drivers}.`),
+    onAnotherDriver &&
+      element("p", { id: "keep" }, `To keep ${labelOf(checked)}, change to ${anyDriver.drivers}.`),
   );
 }
 
@@ -167,13 +205,15 @@ function answerCards(machine, { torch, cuda, installer }) {
 
 function whichGpuCard(typed, candidates, choose) {
   const gpus = candidates.length ? candidates : gpusLike(typed);
-  const button = (gpu) => element("li", {}, element("button", { type: "button", click: () => choose(gpu) }, gpuCaption(gpu)));
+  const button = (gpu) =>
+    element("li", {}, element("button", { type: "button", click: () => choose(gpu) }, gpuCaption(gpu)));
   return card(
     "which-gpu",
     "unknown",
     candidates.length ? "More than one GPU has this name" : "Not a known name",
     gpus.length ? "Which GPU do you mean?" : `No NVIDIA GPU is called “${typed}”`,
-    gpus.length > 0 && element("ul", { class: candidates.length ? "candidates" : "candidates suggested" }, gpus.map(button)),
+    gpus.length > 0 &&
+      element("ul", { class: candidates.length ? "candidates" : "candidates suggested" }, gpus.map(button)),
     element("p", {}, "A compute capability, such as 8.6, works too. This prints yours:"),
     commandBox("nvidia-smi --query-gpu=name,compute_cap --format=csv"),
   );
@@ -181,5 +221,11 @@ function whichGpuCard(typed, candidates, choose) {
 
 function badLinkCard(problems) {
   const lines = problems.map((problem) => element("p", {}, problem));
-  return card("bad-link", "unknown", "Not known", "This link asks about something that the dataset lacks", lines);
+  return card(
+    "bad-link",
+    "unknown",
+    "Not known",
+    "This link asks about something that the dataset lacks",
+    lines,
+  );
 }

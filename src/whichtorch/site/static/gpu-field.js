@@ -43,10 +43,15 @@ function gpusLike(text) {
   const words = text.toLowerCase().match(/[a-z]+|\d+/g);
   if (!words) return [];
   const typed = letterPairs(text);
-  const all = TABLES.suggested.map(gpuAt).map((gpu) => ({ gpu, score: likeness(typed, letterPairs(gpu.name)) }));
+  const all = TABLES.suggested
+    .map(gpuAt)
+    .map((gpu) => ({ gpu, score: likeness(typed, letterPairs(gpu.name)) }));
   const holding = all.filter(({ gpu }) => words.every((word) => squeezed(gpu.name).includes(word)));
   const found = holding.length ? holding : all.filter(({ score }) => score >= LEAST_LIKENESS);
-  return found.sort((a, b) => b.score - a.score).slice(0, MOST_SUGGESTIONS).map(({ gpu }) => gpu);
+  return found
+    .sort((a, b) => b.score - a.score)
+    .slice(0, MOST_SUGGESTIONS)
+    .map(({ gpu }) => gpu);
 }
 
 function gpuCaption(gpu) {
@@ -88,7 +93,10 @@ function attachSuggestions(input, list, choose) {
   input.addEventListener("keydown", (event) => {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       if (list.hidden) show(gpusLike(input.value));
-      if (shown.length) mark((event.key === "ArrowDown" ? active + 1 : Math.max(active, 0) - 1 + shown.length) % shown.length);
+      if (shown.length)
+        mark(
+          (event.key === "ArrowDown" ? active + 1 : Math.max(active, 0) - 1 + shown.length) % shown.length,
+        );
     } else if (event.key === "Enter" && active >= 0) {
       take(shown[active]);
     } else if (event.key === "Enter" || event.key === "Escape") {

@@ -12,7 +12,9 @@ function reaches(driver, step) {
 function driverIndex(driver) {
   if (!driver) return 0;
   const isFull = driver.includes(".");
-  return TABLES.drivers.findLastIndex((step) => step && step.includes(".") === isFull && reaches(driver, step));
+  return TABLES.drivers.findLastIndex(
+    (step) => step && step.includes(".") === isFull && reaches(driver, step),
+  );
 }
 
 function pythonIndex(python) {
@@ -31,7 +33,10 @@ function lookUpVerdict(machine, torch, chosenCuda) {
   const values = { torch, cuda, driver: machine.driver, python: machine.python };
   const findings = [...onWheel, ...constant, ...onDriver].map((index) => {
     const [effect, text] = TABLES.findings[index];
-    return { effect, fact: TABLES.texts[text].replace(/\{(torch|cuda|driver|python)\}/g, (_, name) => values[name]) };
+    return {
+      effect,
+      fact: TABLES.texts[text].replace(/\{(torch|cuda|driver|python)\}/g, (_, name) => values[name]),
+    };
   });
   const about = { torch, cuda, build: TABLES.builds[build] };
   return { ...about, verdict, causes, symptom, findings, drivers: TABLES.texts[drivers] };

@@ -4,13 +4,25 @@
 const form = document.getElementById("machine");
 const fields = form.elements;
 const ARM = "linux-aarch64";
-const LISTS = { driver: "driver", platform: "platform", python: "Python", installer: "installer", torch: "torch", cuda: "CUDA build" };
-const OTHER_NAMES = new Map([["linux", "linux-x86_64"], ["windows", "windows-x86_64"], ["aarch64", ARM]]);
+const LISTS = {
+  driver: "driver",
+  platform: "platform",
+  python: "Python",
+  installer: "installer",
+  torch: "torch",
+  cuda: "CUDA build",
+};
+const OTHER_NAMES = new Map([
+  ["linux", "linux-x86_64"],
+  ["windows", "windows-x86_64"],
+  ["aarch64", ARM],
+]);
 
 // Until the reader or the link chooses a platform, it follows the GPU.
 let isPlatformChosen = false;
 // A link can be read anywhere, so only a fresh visit takes the platform from the browser.
-const usualPlatform = !location.search && navigator.userAgent.includes("Windows") ? "windows-x86_64" : "linux-x86_64";
+const usualPlatform =
+  !location.search && navigator.userAgent.includes("Windows") ? "windows-x86_64" : "linux-x86_64";
 
 /** The link's values, each as its list spells it. */
 function valuesOfLink(query) {
@@ -46,7 +58,9 @@ function readLink(query) {
 }
 
 function writeLink(values) {
-  const said = Object.entries(values).filter(([name, value]) => value && !(name === "installer" && value === "pip"));
+  const said = Object.entries(values).filter(
+    ([name, value]) => value && !(name === "installer" && value === "pip"),
+  );
   try {
     history.replaceState(null, "", `?${new URLSearchParams(said)}`);
   } catch {
@@ -63,24 +77,31 @@ function chooseGpu(gpu) {
 function cardsFor(values, gpus) {
   const problems = Object.entries(LISTS)
     .filter(([name]) => "unknown" in fields[name].selectedOptions[0].dataset)
-    .map(([name, label]) => `It knows no ${label} “${fields[name].value}”. Choose another from the list.`);
+    .map(([name, label]) => `It knows no ${label} “${fields[name].value}”. Choose another.`);
   if (problems.length) return [badLinkCard(problems)];
   if (!values.gpu) return [fromTemplate("start")];
   if (gpus.length !== 1) return [whichGpuCard(values.gpu, gpus, chooseGpu)];
   const [gpu] = gpus;
-  const notes = gpu.comesWithArmCpu && values.platform !== ARM ? ["It comes with an Arm CPU: choose Linux aarch64."] : [];
-  return [machineLine(gpu, notes), ...answerCards({ ...values, capability: gpu.capability }, values)];
+  const notes =
+    gpu.comesWithArmCpu && values.platform !== ARM ? ["It comes with an Arm CPU: choose Linux aarch64."] : [];
+  return [
+    machineLine(gpu, fields.platform.selectedOptions[0].text, notes),
+    ...answerCards({ ...values, capability: gpu.capability }, values),
+  ];
 }
 
 /** Shows the answer to the form, and gives the form's values. */
 function update() {
   const gpus = gpusNamed(fields.gpu.value);
-  if (!isPlatformChosen) fields.platform.value = gpus.length === 1 && gpus[0].comesWithArmCpu ? ARM : usualPlatform;
+  if (!isPlatformChosen)
+    fields.platform.value = gpus.length === 1 && gpus[0].comesWithArmCpu ? ARM : usualPlatform;
   const values = { ...Object.fromEntries(new FormData(form)), gpu: fields.gpu.value.trim() };
   const answer = document.getElementById("answer");
   answer.replaceChildren(...cardsFor(values, gpus).filter(Boolean));
   const [kicker, title] = [answer.querySelector(".kicker"), answer.querySelector("h2")];
-  document.getElementById("announcement").textContent = kicker ? `${kicker.childNodes[1].textContent}: ${title.textContent}` : "";
+  document.getElementById("announcement").textContent = kicker
+    ? `${kicker.childNodes[1].textContent}: ${title.textContent}`
+    : "";
   return values;
 }
 
