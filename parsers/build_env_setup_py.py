@@ -11,9 +11,9 @@ from whichtorch import architectures, platforms
 from whichtorch.parsers.arch_list import ArchList
 from whichtorch.parsers.build_script import LIST, MACHINES, read_once, resolved
 from whichtorch.parsers.document import Document
-from whichtorch.parsers.python_changes import check_unchanged
-from whichtorch.parsers.python_constants import Module, names_list
-from whichtorch.parsers.python_machine import Exits, Machine
+from whichtorch.parsers.python.changes import check_unchanged
+from whichtorch.parsers.python.constants import Module, names_list
+from whichtorch.parsers.python.machine import Exits, Machine
 from whichtorch.parsers.variables import Undecided, Unknown
 from whichtorch.versions import cuda_tag, is_version
 

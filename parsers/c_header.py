@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from whichtorch import limits
-from whichtorch.parsers.c_constants import Scope, evaluate
-from whichtorch.parsers.c_functions import Function, parse_function
-from whichtorch.parsers.c_source import IDENTIFIER, SEAM, Define, Tokens, preprocess, tokens, without_comments
+from whichtorch.parsers.c.constants import Scope, evaluate
+from whichtorch.parsers.c.functions import Function, parse_function
+from whichtorch.parsers.c.source import IDENTIFIER, SEAM, Define, Tokens, preprocess, tokens, without_comments
 from whichtorch.parsers.document import Document
 
 CPP_SUFFIXES = (".hpp", ".hh", ".hxx", ".cuh", ".inl", ".inc")
@@ -99,7 +99,8 @@ def parse(document: Document) -> Header:
 
 def api_of(headers: Iterable[Header]) -> Api:
     """Headers are taken together, so that a value may rest on another header, and a name may move."""
-    api, enums = Api(), []
+    api = Api()
+    enums: list[tuple[Member, ...]] = []
     for header in headers:
         api.uncertain |= header.uncertain
         enums += header.enums

@@ -4,8 +4,8 @@ import re
 
 from whichtorch import platforms
 from whichtorch.parsers.arch_list import ArchList
-from whichtorch.parsers.batch_machine import Machine
-from whichtorch.parsers.batch_syntax import read
+from whichtorch.parsers.batch.machine import Machine
+from whichtorch.parsers.batch.syntax import read
 from whichtorch.parsers.build_script import LIST, resolved
 from whichtorch.parsers.document import Document
 from whichtorch.parsers.variables import UNSET, Known, known_list

@@ -1,6 +1,5 @@
 """The three members of a torch wheel that say what it is."""
 
-import ast
 import re
 from dataclasses import dataclass
 
@@ -16,6 +15,7 @@ MEMBERS = re.compile(
 )
 
 _ASSIGNMENT = re.compile(r"^[ \t]*(__version__|cuda)[ \t]*(?::[^=\n]{1,80})?=([^\n]{1,200})", re.M)
+_LITERAL = re.compile(r"""(?:None|(['"])(?P<text>[\w.+]*)\1)\s*(?:#.*)?""")
 _NVCC_FLAGS = re.compile(r"^[ \t]*#[ \t]*define[ \t]+NVCC_FLAGS_EXTRA\b([^\n]*)", re.M)
 _CODE = re.compile(r"(sm|compute)_(\d{1,2})(\d)([af]?)", re.A)
 _PIN = re.compile(r"^requires-dist:[ \t]*(nvidia[-_](cudnn|nccl)(?:[-_]cu\d+)?(?![\w-])[^\n]*)", re.I | re.M)
@@ -40,13 +40,10 @@ def identity(document: Document) -> Identity:
     assigned: dict[str, tuple[str | None, Quote]] = {}
     for match in _ASSIGNMENT.finditer(document.text):
         quote = document.quote(match.start(1), match.end())
-        try:
-            value = ast.literal_eval(match[2].strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError):
-            value = ...
-        if match[1] in assigned or not isinstance(value, str | None):
+        literal = _LITERAL.fullmatch(match[2].strip())
+        if match[1] in assigned or not literal:
             raise document.error(f"expected `{match[1]}` to be assigned one literal, once", quote.line)
-        assigned[match[1]] = (value, quote)
+        assigned[match[1]] = (literal["text"], quote)
 
     full, quote = assigned.get("__version__", (None, Quote("", 1)))
     version, _, local = (full or "").partition("+")

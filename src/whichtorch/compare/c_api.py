@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from whichtorch.parsers.c_constants import evaluate
-from whichtorch.parsers.c_functions import Function
+from whichtorch.parsers.c.constants import evaluate
+from whichtorch.parsers.c.functions import Function
+from whichtorch.parsers.c.source import Define, Tokens, spell
 from whichtorch.parsers.c_header import Api
-from whichtorch.parsers.c_source import Define, Tokens, spell
 
 KINDS = ("enum", "function", "define")
 _CHANGES = ("removed", "changed", "added")

@@ -4,8 +4,8 @@ import operator
 import re
 from pathlib import PureWindowsPath
 
-from whichtorch.parsers import batch_syntax as bat
-from whichtorch.parsers.batch_expansion import DELAYED, Expander
+from whichtorch.parsers.batch import syntax as bat
+from whichtorch.parsers.batch.expansion import DELAYED, Expander
 from whichtorch.parsers.build_script import LIST, Budget
 from whichtorch.parsers.document import Document
 from whichtorch.parsers.variables import UNSET, Known, Paths, State, Undecided, Unknown, Value

@@ -3,7 +3,7 @@
 import ast
 
 from whichtorch.parsers.build_script import Budget
-from whichtorch.parsers.python_constants import Module, last_name, names_list
+from whichtorch.parsers.python.constants import Module, last_name, names_list
 
 PURE_FUNCTIONS = frozenset(
     {"all", "any", "bool", "frozenset", "isinstance", "len", "list", "max", "min", "print", "repr", "set"}

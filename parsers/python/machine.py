@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from whichtorch.parsers.build_script import Budget
-from whichtorch.parsers.python_changes import PURE_FUNCTIONS
-from whichtorch.parsers.python_constants import Module, last_name
+from whichtorch.parsers.python.changes import PURE_FUNCTIONS
+from whichtorch.parsers.python.constants import Module, last_name
 from whichtorch.parsers.variables import Undecided, Unknown
 
 Scope = dict[str, Any]

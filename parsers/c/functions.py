@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from whichtorch.parsers.c_constants import syntax_tree, text_of
-from whichtorch.parsers.c_source import IDENTIFIER, Tokens, spell
+from whichtorch.parsers.c.constants import syntax_tree, text_of
+from whichtorch.parsers.c.source import IDENTIFIER, Tokens, spell
 
 # Export, calling-convention and deprecation marks are defined elsewhere, often differently per compiler.
 # They are told by their look, since the grammar cannot parse a declaration that has them.

@@ -10,7 +10,7 @@ import tree_sitter_c
 from tree_sitter import Language, Node, Parser
 
 from whichtorch import limits
-from whichtorch.parsers.c_source import Tokens
+from whichtorch.parsers.c.source import Tokens
 
 # No real constant is near this long, and macros that double each other are stopped by it.
 _MOST_TOKENS = 1000

@@ -1,0 +1,1 @@
+"""A small evaluator for the part of a Windows batch file that decides a variable's value."""

@@ -1,0 +1,1 @@
+"""The parts of a C header: its source text, constants and functions."""
