@@ -21,7 +21,8 @@ _SETTINGS = ("PREFECT_", "WHICHTORCH_WEBHOOK", "WHICHTORCH_MIRROR", "WHICHTORCH_
 def home(tmp_path):
     """A home of its own, and an environment that the user's settings and earlier tests have not touched."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
-    with patch.dict(os.environ, {**kept, "WHICHTORCH_HOME": str(tmp_path / "home")}, clear=True):
+    ours = {"WHICHTORCH_HOME": str(tmp_path / "home"), "WHICHTORCH_DEBUG": "1"}
+    with patch.dict(os.environ, kept | ours, clear=True):
         yield tmp_path / "home"
 
 

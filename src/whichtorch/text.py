@@ -23,7 +23,7 @@ _CONTROLS = dict.fromkeys(
 _MARKDOWN = {ord(mark): "\\" + mark for mark in "\\`*_[]|~"} | {38: "&amp;", 60: "&lt;", 62: "&gt;"}
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes | bytearray, name: str) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, giving LF line endings and no byte order mark."""
     encoding = _encoding(data)
     try:
@@ -39,7 +39,7 @@ def decode(data: bytes, name: str) -> str:
     return text.lstrip("\ufeff")
 
 
-def _encoding(data: bytes) -> str:
+def _encoding(data: bytes | bytearray) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding
@@ -56,7 +56,10 @@ def read_file(path: str | PathLike[str], what: str, limit: int = limits.DOCUMENT
     """Read a user's text file. `what` names the expected kind in messages, as in "a dataset"."""
     try:
         with open(path, "rb") as file:
-            data = file.read(limit + 1)
+            # In pieces, since asking for the limit at once would set that much memory aside.
+            data = bytearray()
+            while len(data) <= limit and (piece := file.read(limits.MB)):
+                data += piece
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
     except IsADirectoryError:

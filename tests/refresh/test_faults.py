@@ -114,3 +114,20 @@ def test_half_a_document_is_not_pinned_by_its_etag(published, refresh, server, m
     server.fail(re.escape(NOTES), respond(200, half, ETag=f'"{stat.st_mtime_ns}-{stat.st_size}"'), times=1)
     assert refresh(source=server.url).code == 1
     assert refresh(source=server.url).code == 0
+
+
+def test_a_parser_that_trips_costs_only_its_own_document(published, refresh, monkeypatch):
+    monkeypatch.setattr("whichtorch.parsers.cuda_release_notes.parse", lambda document: [][0])
+    result = refresh()
+    assert result.code == 1
+    assert [failure["message"].partition(": ")[2] for failure in result.json["failures"]] == [
+        "its parser failed with IndexError"
+    ]
+
+
+def test_a_bug_of_ours_is_a_message_and_exit_3(refresh, monkeypatch):
+    monkeypatch.delenv("WHICHTORCH_DEBUG")
+    monkeypatch.setattr("whichtorch.flows.refresh.join", lambda *_, **__: [][0])
+    result = refresh()
+    assert result.code == 3
+    assert "unexpected IndexError" in result.err

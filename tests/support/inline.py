@@ -1,6 +1,7 @@
-"""Run the real flows with each task called in place, which spares the 15 s that a Prefect server costs."""
+"""Run the real flows with a plain thread for each task, to spare the 15 s that a Prefect server costs."""
 
 import logging
+import threading
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, nullcontext
 from unittest.mock import patch
@@ -8,15 +9,24 @@ from unittest.mock import patch
 from whichtorch.flows.environment import configure_prefect
 
 
-class Done(Future):
+class _Task(Future):
     def wait(self):
-        pass
+        self.exception()
 
 
 def _submit(_name, work, *args, **kwargs):
-    future = Done()
-    future.set_result(work(*(arg.result() if isinstance(arg, Done) else arg for arg in args), **kwargs))
-    return future
+    task = _Task()
+
+    def run():
+        try:
+            task.set_result(
+                work(*(arg.result() if isinstance(arg, _Task) else arg for arg in args), **kwargs)
+            )
+        except BaseException as error:
+            task.set_exception(error)
+
+    threading.Thread(target=run).start()
+    return task
 
 
 @contextmanager

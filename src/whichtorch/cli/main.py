@@ -49,6 +49,12 @@ def main(argv: list[str] | None = None) -> int:
     except OSError as error:
         warn(f"whichtorch: {error}")
         return 3
+    except Exception as error:
+        # Python's own exit code would be 1, which here means a negative answer.
+        if os.environ.get("WHICHTORCH_DEBUG"):
+            raise
+        warn(f"whichtorch: unexpected {type(error).__name__}: {error}. WHICHTORCH_DEBUG=1 shows where.")
+        return 3
     return code
 
 

@@ -52,7 +52,8 @@ def _is_id(value: object) -> bool:
 
 # A shape is a type, a test, a list of one shape, or a mapping. In a mapping, a key that ends in "!" is
 # required, a test as the only key stands for every key, and keys that are not named are let through.
-_EVIDENCE = {str: [{"url!": str, "quote!": str, "sha256!": str, "verified!": _is_date, "part": str}]}
+_LOCATED = {"url!": str, "sha256!": str, "verified!": _is_date, "member": str}
+_EVIDENCE = {str: [{**_LOCATED, "quote!": str, "line": int, "part": str}]}
 _RECORD = {
     "id!": _is_id,
     "torch_version!": _is_version,
@@ -78,7 +79,7 @@ _DATASET = {
     "refreshed": _is_date,
     **dict.fromkeys(("name", "description", "url", "licence", "origin"), str),
     "sources": [str],
-    "documents": [{"url!": str, "sha256!": str, "verified!": _is_date}],
+    "documents": [_LOCATED],
     "next_release": {"version!": _is_version, "date!": _is_date_or_month},
     "cudnn_releases": [{"version!": _is_version, "platforms!": [str], "cuda_majors!": [str], "url!": str}],
     "pypi_cpu_wheels": {_is_version: {str: [str]}},
@@ -88,13 +89,13 @@ _DATASET = {
 
 def check_shape(data: Any, name: str) -> None:
     """Raise ParseError, naming the place, unless `data` is a dataset that this version can read."""
-    if not isinstance(data, dict) or "records" not in data:
-        raise ParseError(name, "not a dataset: it has no `records`")
-    version = data.get("format_version", FORMAT_VERSION)
+    version = data.get("format_version", FORMAT_VERSION) if isinstance(data, dict) else FORMAT_VERSION
     if type(version) is not int or version < 1:
         raise ParseError(name, "`format_version` is not a positive integer")
     if version > FORMAT_VERSION:
         raise ParseError(name, f"format_version {version} is newer than {FORMAT_VERSION}: upgrade whichtorch")
+    if not isinstance(data, dict) or "records" not in data:
+        raise ParseError(name, "not a dataset: it has no `records`")
     if fault := _checker(_DATASET)(data) or _record_fault(data["records"]):
         raise ParseError(name, f"not a valid dataset: {fault.lstrip('.')}")
 

@@ -151,6 +151,7 @@ def _direct(url: str) -> Address:
     import httpx
 
     try:
+        urlsplit(url)  # Refuses unbalanced brackets, which httpx takes for part of a name.
         parsed = httpx.URL(url)
     except (httpx.InvalidURL, ValueError):
         parsed = httpx.URL()

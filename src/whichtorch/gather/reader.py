@@ -77,7 +77,7 @@ class Reader:
         if url in self.fetched:
             with self.noting_problems(url):
                 source = self.fetched[url][0]
-                return Reading(parse(document_of(source)), source)
+                return Reading(_parsed(url, parse, document_of(source)), source)
         return None
 
     def read_wheel(
@@ -89,7 +89,7 @@ class Reader:
                 self.client, self.archive, address, self.snapshot.date, listed_hash, MEMBERS
             )
             self.fetched[url] = members
-            return parse(members)
+            return _parsed(url, parse, members)
         return None
 
     def save(self, folder: Path) -> None:
@@ -139,6 +139,16 @@ class Reader:
                 self.archive.forget(address)
         # Nothing will be read, so the origin only decides whether the published dataset is ours to keep.
         return Snapshot(today, "fixtures" if last and b'"fixtures"' in last else "mirror")
+
+
+def _parsed(url: str, parse: Callable[[U], T], content: U) -> T:
+    """A parser that trips over one document must not cost the run all the others."""
+    try:
+        return parse(content)
+    except InputError:
+        raise
+    except Exception as error:
+        raise ParseError(url, f"its parser failed with {type(error).__name__}") from error
 
 
 def document_of(source: Fetched) -> Document:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, groupby
 
 from whichtorch.gather.catalogue import Catalogue, build_of_index_wheel, build_of_record, installable
 from whichtorch.gather.reader import Reader, Reading, concurrently
@@ -49,10 +50,17 @@ def opened_targets(catalogue: Catalogue, wheels: list[OpenedWheel]) -> set[Targe
 
 
 def read_scripts(reader: Reader, targets: Iterable[Target]) -> dict[Target, ScriptAnswer]:
-    # Platform first, so that threads side by side ask for different files instead of waiting on one.
-    ordered = sorted(targets, key=lambda target: (target[1], target[0].cuda, target[0].release))
-    answers = concurrently(partial(_read_script, reader), ordered, threads=8)
-    return {target: answer for target, answer in zip(ordered, answers, strict=True) if answer}
+    def read_branch(of_release: list[Target]) -> list[tuple[Target, ScriptAnswer | None]]:
+        return [(target, _read_script(reader, target)) for target in of_release]
+
+    # One thread takes a whole release, as its builds share files and the parsers keep only the last few.
+    branches = [list(group) for _, group in groupby(sorted(targets), key=lambda target: target[0].release)]
+    return {
+        target: answer
+        for branch in concurrently(read_branch, branches)
+        for target, answer in branch
+        if answer
+    }
 
 
 def _read_script(reader: Reader, target: Target) -> ScriptAnswer | None:
