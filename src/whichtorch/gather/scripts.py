@@ -55,12 +55,8 @@ def read_scripts(reader: Reader, targets: Iterable[Target]) -> dict[Target, Scri
 
     # One thread takes a whole release, as its builds share files and the parsers keep only the last few.
     branches = [list(group) for _, group in groupby(sorted(targets), key=lambda target: target[0].release)]
-    return {
-        target: answer
-        for branch in concurrently(read_branch, branches)
-        for target, answer in branch
-        if answer
-    }
+    answers = chain.from_iterable(concurrently(read_branch, branches))
+    return {target: answer for target, answer in answers if answer}
 
 
 def _read_script(reader: Reader, target: Target) -> ScriptAnswer | None:
