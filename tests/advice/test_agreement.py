@@ -27,10 +27,19 @@ def every_build(catalog, chance):
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_every_capability_on_every_branch(platform, catalog):
-    """The rules see only a card's capability, so this covers all GPUs. The Python is drawn at random."""
+    """The rules see only a card's capability, so this covers all GPUs.
+
+    The platforms share out the pairs of capability and branch, so that each has every capability, every
+    branch and every Python.
+    """
     chance = random.Random(platform)
-    for capability, driver in itertools.product(CAPABILITIES, BRANCHES):
-        machine = Machine((Gpu.of(capability),), driver, platform, chance.choice(PYTHONS))
+    pythons = itertools.cycle(chance.sample(PYTHONS, len(PYTHONS)))
+    for (row, capability), (column, driver) in itertools.product(
+        enumerate(CAPABILITIES), enumerate(BRANCHES)
+    ):
+        if PLATFORMS[(row + column) % len(PLATFORMS)] != platform:
+            continue
+        machine = Machine((Gpu.of(capability),), driver, platform, next(pythons))
         if offer := best_offer(catalog, machine):
             assert judge(catalog, machine, Torch(offer.wheel.version, offer.build.cuda)).passes, machine
         else:
@@ -39,12 +48,13 @@ def test_every_capability_on_every_branch(platform, catalog):
             )
 
 
-def test_by_name_through_the_public_functions(dataset):
+def test_by_name_through_the_public_functions(dataset, catalog):
     chance = random.Random(5)
     offered = 0
-    for card in cards():
+    table = cards()
+    for card in table:
         machine = {
-            "gpu": [card.name, *(other.name for other in chance.sample(cards(), chance.random() < 0.2))],
+            "gpu": [card.name, *(other.name for other in chance.sample(table, chance.random() < 0.2))],
             "driver": chance.choice(BRANCHES),
             "platform": chance.choice(PLATFORMS),
             "python": chance.choice(PYTHONS),
@@ -55,10 +65,15 @@ def test_by_name_through_the_public_functions(dataset):
         except InputError as error:
             assert "need different builds" in str(error)
             continue
-        for offer in filter(None, (result.best, *result.alternatives)):
+        offers = list(filter(None, (result.best, *result.alternatives)))
+        for offer in offers:
             offered += 1
-            assert check(**machine, torch=offer.torch, cuda=offer.cuda).verdict == offer.verdict != "fails"
             assert_the_wheel_exists(dataset.record(offer.record), offer, machine)
+            judgement = judge(catalog, result.question.machine, Torch(offer.torch, offer.cuda))
+            assert judgement.verdict == offer.verdict != "fails"
+        if offers:
+            offer = chance.choice(offers)
+            assert check(**machine, torch=offer.torch, cuda=offer.cuda).verdict == offer.verdict
     assert offered > 300
 
 
