@@ -7,7 +7,7 @@ from whichtorch.advice.machine import Gpu, Torch
 
 def test_it_behaves_as_a_named_tuple():
     torch = Torch("2.7", installed=True)
-    assert torch == ("2.7", None, None, None, None, False, True)
+    assert torch == ("2.7", None, None, None, None, frozenset(), False, True)
     assert torch._replace(cuda="12.8").label == "torch 2.7 with CUDA 12.8"
     assert repr(torch).startswith("Torch(version='2.7', cuda=None, ")
     assert pickle.loads(pickle.dumps(torch)).installed

@@ -21,7 +21,7 @@ SPELLINGS = {
     "|GTX 1650 Max-Q|Quadro RTX 40...|T400 4GB",
     "8.0": "A100-SXM4-80GB|a-100|nvidia_a100_80gb|A100s|Tesla A100|NVIDIA A100-SXM...",
     "8.6": "3x 3090|2x3090|RTX 3090 x2|8.6|GTX 3060|RTX 3050|RTX 3050 Laptop|a6000|Quadro RTX A5000|A10G"
-    "|NVIDIA A10-4Q|GeForceRTX3060|3080m|RTX 3060 12G",
+    "|NVIDIA A10-4Q|GeForceRTX3060|3080m|RTX 3060 12G|(8, 6)|Intel i7 with RTX 3060",
     "8.7": "Orin|Orin (nvgpu)|Jetson Orin Nano Super",
     "8.9": "4070 Ti SUPER|4070TiSuper|4070tis|a 4090|4090D|RTX 4000 Ada|rtx6000ada|RTX 3050 A|L40s|l4|cc 8.9"
     "|MSI GeForce RTX 4090 GAMING X TRIO 24G|NVIDIA GeForce RTX 4070 ...|NVIDIA RTX 2000 Ada Gene...",
@@ -82,6 +82,9 @@ def test_the_name_shown_adds_no_detail(typed, shown):
         ("RTX A2000 Ada", "Did you mean NVIDIA RTX 2000 Ada"),
         ("Radeon RX 5700", "not an NVIDIA GPU"),
         ("Intel Arc A30", "not an NVIDIA GPU"),
+        ("Intel UHD 630", "not an NVIDIA GPU"),
+        ("Ryzen 780M", "not an NVIDIA GPU"),
+        ("10.7", "write sm_107"),
         ("M4 Pro", "unknown GPU"),
         ("NVIDIA GeForce ...", "nvidia-smi -L"),
         ("NVIDIA GeForce RTX ...", "nvidia-smi -L"),

@@ -131,6 +131,38 @@ def test_a_warnings_range_can_only_rule_a_card_out(dataset):
     assert check(paste=warning.format("NVIDIA GB10", "12.1"), dataset=dataset).verdict == "unknown"
 
 
+def test_a_warnings_capabilities_rule_out_a_newer_card_but_not_orin(dataset):
+    warning = """Found GPU0 {} which is of compute capability (CC) {}.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 8.0 which supports hardware CC >=8.0,<9.0"""
+    assert check(paste=warning.format("NVIDIA GeForce RTX 5090", "12.0"), dataset=dataset).causes == [
+        "gpu-too-new"
+    ]
+    assert check(paste=warning.format("Orin", "8.7"), dataset=dataset).verdict == "unknown"
+
+
+def test_an_error_that_this_build_cannot_have_given_leaves_the_verdict_open(dataset):
+    text = "The NVIDIA driver on your system is too old (found version 12080). torch 2.8.0, RTX 3090"
+    result = check(paste=text, dataset=dataset)
+    assert result.verdict == "unknown"
+    assert "another interpreter" in result.deciding.fact
+    assert check(paste=text, driver="580", dataset=dataset).verdict == "runs"
+
+
+def test_a_cuda_version_on_its_own_gets_a_note(dataset):
+    def notes(text):
+        return " ".join(check(paste=text, platform="linux", dataset=dataset).question.notes)
+
+    assert "taken for the toolkit's" in notes("3090, CUDA 12.2, torch 2.9.1")
+    assert "taken for the build's" in notes("3090, CUDA 12.6, torch 2.9.1")
+    assert notes("3090, torch 2.9.1 with CUDA 12.6") == ""
+
+
+def test_a_mac_is_not_taken_for_linux(dataset):
+    with pytest.raises(InputError, match="'macOS' is not a platform with CUDA wheels"):
+        check(paste="PyTorch version: 2.5.1\nPython platform: macOS-15.1-arm64-arm-64bit", dataset=dataset)
+
+
 def test_a_list_that_is_cut_short_is_not_used(dataset):
     text = sample("warning_wrapped.txt").partition("sm_75")[0]
     assert check(paste=text, dataset=dataset).verdict == "unknown"
@@ -143,6 +175,9 @@ def test_a_list_that_is_cut_short_is_not_used(dataset):
         ("torch==2.5.0a0+872d972e41.nv24.08", "NVIDIA's own"),
         ("torch   2.6.0+rocm6.2.4", "ROCm"),
         ("torch==2.7.0+xpu", "XPU"),
+        ("torch 2.7.1 rocm", "ROCm"),
+        ("torch 2.4.1 from conda", "conda"),
+        ("torch 2.4.1 built from source", "from source"),
         ("[pip3] torch==2.5.1\n[conda] pytorch   2.5.1   py3.12_cuda12.4_cudnn9_0   pytorch", "conda"),
     ],
 )

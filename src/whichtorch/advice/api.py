@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def check(
-    gpu: str | Iterable[str] = (),
+    gpu: str | Iterable[str] | None = None,
     *,
     torch: str | None = None,
     cuda: str | None = None,
@@ -58,7 +58,11 @@ def check(
         elif judgement.verdict == FAILS and not advice:
             advice = [
                 "No build in the dataset runs on this machine.",
-                *remedies.when_nothing_fits(catalog, machine),
+                *remedies.when_nothing_fits(
+                    machine,
+                    lambda changed: find_fix(catalog, changed, judgement),
+                    lambda offer: _install(offer, installer, judgement.torch).command,
+                ),
             ]
     return CheckResult(
         judgement.verdict,
@@ -77,7 +81,7 @@ def check(
 
 
 def recommend(
-    gpu: str | Iterable[str] = (),
+    gpu: str | Iterable[str] | None = None,
     *,
     torch: str | None = None,
     driver: str | None = None,
@@ -94,17 +98,25 @@ def recommend(
     """
     _validate(installer, torch=torch, driver=driver, platform=platform, python=python, paste=paste)
     catalog = _catalog(dataset)
-    version = None if torch is None else parse_torch(torch).version
+    named = Torch() if torch is None else parse_torch(torch)
+    version = named.version
     if version and release_of(version) not in catalog.releases:
         raise InputError(f"torch {version} is not in the dataset; `whichtorch show` lists what is")
     question = understand(catalog.dataset, Description(_names(gpu), driver, platform, python, paste))
     machine, present = question.machine, question.torch
     _require_known_gpus(catalog, machine, version)
+    if named.cuda or named.foreign:
+        note = f"All CUDA builds of torch {version} were weighed. `whichtorch check` judges one build."
+        question = question._replace(notes=(*question.notes, note))
 
     ranking = rank(catalog, machine, version)
     best, stable = ranking.best, ranking.newest_stable
     if best is None:
-        advice = remedies.when_nothing_fits(catalog, machine, version)
+        advice = remedies.when_nothing_fits(
+            machine,
+            lambda changed: best_offer(catalog, changed, version),
+            lambda offer: _install(offer, installer, present).command,
+        )
     else:
         advice = [] if present.version or present.cuda else _if_already_satisfied(best, installer)
     return Recommendation(
@@ -123,12 +135,15 @@ def _validate(installer: str, **values: object) -> None:
         raise InputError(f"the installer must be one of {', '.join(installers.INSTALLERS)}")
     for name, value in values.items():
         if not (value is None or isinstance(value, str)):
-            raise InputError(
-                f"{name} must be text, not {type(value).__name__}: as a number, 2.10 would be 2.1"
-            )
+            why = ": as a number, 2.10 would be 2.1" * isinstance(value, float)
+            raise InputError(f"{name} must be text, not {type(value).__name__}{why}")
 
 
-def _names(gpu: str | Iterable[str]) -> tuple[str, ...]:
+def _names(gpu: str | Iterable[str] | None) -> tuple[str, ...]:
+    if gpu is None:
+        return ()
+    if isinstance(gpu, bytes) or not hasattr(gpu, "__iter__"):
+        raise InputError(f"gpu must be a name or several, as text, not {type(gpu).__name__}")
     return (gpu,) if isinstance(gpu, str) else tuple(map(str, gpu))
 
 

@@ -10,8 +10,7 @@ from whichtorch.errors import InputError
 # How far a clue is trusted. Only the strongest clues to each thing count.
 HINTED, MENTIONED, LISTED, REPORTED = range(4)
 
-LINUX_SYSTEM, WINDOWS_SYSTEM, WSL_SYSTEM = "Linux", "Windows", "WSL"
-
+LINUX_SYSTEM, WINDOWS_SYSTEM, WSL_SYSTEM, MAC_SYSTEM = "Linux", "Windows", "WSL", "macOS"
 
 MOST_GPU_NAMES = 500
 
@@ -27,6 +26,10 @@ class GpuClue(NamedTuple):
     # Its number in nvidia-smi's order.
     position: int | None = None
 
+    @property
+    def is_cut(self) -> bool:
+        return self.name.endswith("...")
+
 
 class Clues:
     def __init__(self) -> None:
@@ -37,9 +40,12 @@ class Clues:
         self.pythons: dict[str, int] = {}
         self.systems: dict[str, int] = {}
         self.is_arm = False
+        # The torch's CUDA version stood on its own in free text, and may be the toolkit's or the driver's.
+        self.cuda_is_loose = False
         # What torch's own messages say of it.
         self.architectures: set[str] = set()
         self.oldest: Capability | None = None
+        self.rejected_gpus: set[Capability] = set()
         self.says_cpu_only = False
         self.rejects_driver = False
         # Why no GPU could be seen, if that is known.

@@ -9,8 +9,8 @@ import sysconfig
 from pathlib import Path
 
 from whichtorch.advice.machine import CPU, Torch
-from whichtorch.advice.paste_prose import torch_of
-from whichtorch.advice.paste_torch import CONDA
+from whichtorch.advice.prose_torch import torch_of
+from whichtorch.advice.spellings import FOREIGN_KINDS
 
 _HEAD_BYTES = 20_000
 
@@ -39,7 +39,9 @@ def _find(folders: list[Path], prefix: Path) -> Torch | None:
         torch = _from_version_file(folder / "torch" / "version.py") or _from_metadata(folder)
         if torch:
             from_conda = folder.is_relative_to(prefix) and any(prefix.glob("conda-meta/pytorch-[0-9]*.json"))
-            return torch._replace(foreign=CONDA if from_conda else torch.foreign, installed=True)
+            return torch._replace(
+                foreign=FOREIGN_KINDS["conda"] if from_conda else torch.foreign, installed=True
+            )
     return None
 
 

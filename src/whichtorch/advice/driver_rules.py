@@ -50,10 +50,17 @@ def card_finding(capability: Capability, driver: str) -> Finding | None:
 
 
 def no_driver_finding(capability: Capability, needed: Floor | None) -> Finding | None:
-    """With no driver named: why none could serve this card along with the build and the other cards."""
+    """With no driver named: this card's own bounds, and whether the build and the other cards leave any."""
     bounds = bounds_of(capability)
-    if not (needed and bounds.dropped_from and needed.branch >= bounds.dropped_from):
+    if bounds.first_branch and not (needed and needed.branch > bounds.first_branch):
+        return Finding(
+            NOTE, "card-drivers", f"{bounds.name} cards need driver {bounds.first_branch} or newer."
+        )
+    if not bounds.dropped_from:
         return None
+    if not needed or needed.branch < bounds.dropped_from:
+        fact = f"The last driver branch for {bounds.name} cards is {bounds.last_branch}."
+        return Finding(NOTE, "card-drivers", fact)
     fact = (
         f"This machine needs driver {needed.version} or newer, but the last branch for {bounds.name} cards "
         f"is {bounds.last_branch}."
@@ -61,13 +68,17 @@ def no_driver_finding(capability: Capability, needed: Floor | None) -> Finding |
     return Finding(FAILS, DRIVER_DROPPED_GPU, fact)
 
 
-def ptx_finding(cuda: str | None, toolkit: Floor | None, driver: str, source: str | None) -> Finding | None:
+def ptx_finding(
+    cuda: str | None, toolkit: Floor | None, driver: str | None, source: str | None
+) -> Finding | None:
     if toolkit is None:
-        return Finding(UNKNOWN, "driver-floor-not-known", "The driver that this PTX needs is not known.")
+        fact = "The driver that this PTX needs is not known."
+        return Finding(UNKNOWN if driver else NOTE, "driver-floor-not-known", fact)
+    needs = f"PTX from CUDA {cuda} needs that toolkit's own driver, {toolkit.version}"
+    if driver is None:
+        return Finding(NOTE, "driver-floor", f"{needs}.", source)
     if toolkit.met_by(driver):
         return None
-    fact = (
-        f"PTX from CUDA {cuda} needs that toolkit's own driver, {toolkit.version}, and this one is {driver}."
-    )
+    fact = f"{needs}, and this one is {driver}."
     symptom = "torch.cuda.is_available() is True, and the first kernel fails, as its PTX cannot be compiled."
     return Finding(FAILS, DRIVER_TOO_OLD, fact, source, symptom)

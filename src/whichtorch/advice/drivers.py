@@ -37,7 +37,8 @@ class Floor(NamedTuple):
     def met_by(self, driver: str) -> bool:
         """A driver is judged on the parts that were given, so a bare branch meets its own floor."""
         given = numeric(driver)
-        if len(given) == 1:
+        # JetPack 7's driver is 580.00, which names its branch and no release of it.
+        if given[1:] in ((), (0,)):
             return given[0] >= self.branch
         return given >= numeric(self.version)[: len(given)]
 

@@ -16,7 +16,9 @@ _SERIES = frozenset({"nvidia", "geforce", "rtx", "gtx", "gt", "tesla", "quadro",
 _CONSUMER = frozenset({"geforce", "gtx", "gt"})
 _TITANS = frozenset({"x", "xp", "v", "z", "black", "rtx"})
 _GENERATIONS = frozenset(generation.name.lower() for generation in GENERATIONS)
-_OTHER_MAKERS = frozenset({"amd", "radeon", "rx", "instinct", "arc", "apple"})
+_OTHER_MAKERS = frozenset(
+    {"amd", "radeon", "rx", "instinct", "ryzen", "vega", "intel", "arc", "uhd", "iris", "apple"}
+)
 
 # Memory sizes and counts of cards.
 _NOISE = re.compile(
@@ -38,7 +40,10 @@ def identify(name: str) -> Gpu:
     name = " ".join(name[:_LONGEST_NAME].split())
     if capability := parse_capability(name):
         if name[0].isdigit() and capability not in CAPABILITIES:
-            raise UnknownGpu(f"no known GPU has compute capability {name}; is that a CUDA version?")
+            raise UnknownGpu(
+                f"no known GPU has compute capability {name}; is that a CUDA version? "
+                f"If not, write sm_{name.replace('.', '')}"
+            )
         return Gpu.of(capability)
     if name.endswith(("...", "\u2026")):
         return _identify_cut(name.rstrip(".\u2026"))
@@ -53,7 +58,7 @@ def find(name: str) -> Gpu | None:
     models = _models(words)
     if exact := [card for card in cards(models[0] if models else "") if _is_exactly(card, name)]:
         return _gpu(exact[0].name, exact)
-    if _OTHER_MAKERS.intersection(words):
+    if _is_another_makers(words):
         return None
     found = [gpu for model in models if (gpu := _by_model(model, words))]
     if len({gpu.capability for gpu in found}) > 1:
@@ -62,8 +67,10 @@ def find(name: str) -> Gpu | None:
 
 
 def parse_capability(text: str) -> Capability | None:
-    """Read `8.6`, `sm_86`, `sm_90a`, `compute_120` or `cc 8.6`."""
+    """Read `8.6`, `sm_86`, `sm_90a`, `compute_120`, `cc 8.6` or torch's `(8, 6)`."""
     rest = text.lower()
+    if rest.startswith("(") and rest.endswith(")"):
+        rest = rest[1:-1].replace(" ", "").replace(",", ".")
     for word in ("sm", "compute", "cuda", "capability", "cc"):
         rest = rest.removeprefix(word).lstrip(" _-:")
     if len(rest) < len(text):
@@ -73,6 +80,11 @@ def parse_capability(text: str) -> Capability | None:
     if rest.isascii() and major.isdigit() and minor.isdigit() and len(major) <= 2 and len(minor) == 1:
         return int(major), int(minor)
     return None
+
+
+def _is_another_makers(words: list[str]) -> bool:
+    """A laptop's description may name its processor beside the card."""
+    return not _OTHER_MAKERS.isdisjoint(words) and {"nvidia", "geforce", "rtx", "gtx"}.isdisjoint(words)
 
 
 def _words(name: str) -> list[str]:
@@ -193,7 +205,7 @@ def _unknown(name: str) -> str:
     import difflib
 
     words = _words(name)
-    if _OTHER_MAKERS.intersection(words):
+    if _is_another_makers(words):
         return f"{name!r} is not an NVIDIA GPU, and the dataset holds only CUDA builds"
     by_short_name: dict[str, str] = {}
     for card in cards():

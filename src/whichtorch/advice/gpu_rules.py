@@ -7,7 +7,8 @@ from functools import lru_cache
 from whichtorch import architectures
 from whichtorch.advice import coverage
 from whichtorch.advice.findings import CUDNN_UNSUPPORTED, FAILS, LIMITED, NOTE, RUNS, Finding
-from whichtorch.advice.generations import Capability, generation_of, spell
+from whichtorch.advice.generations import JETSON, Capability, generation_of, spell
+from whichtorch.advice.machine import Torch
 from whichtorch.versions import numeric
 
 # From each cuDNN version on, the oldest capability that it supports. From NVIDIA's support matrices.
@@ -38,6 +39,23 @@ def code_finding(listed: str, capability: Capability, cuda: str | None, source: 
     else:
         fact = f"The build has code for {code}, which runs on {gpu}."
     return Finding(LIMITED if found.limited else RUNS, found.kind, fact, source)
+
+
+def warning_finding(torch: Torch, capability: Capability) -> Finding | None:
+    """What torch's own warning settles, where the build's list is not known."""
+    if torch.oldest is None:
+        return None
+    if capability < torch.oldest:
+        fact = (
+            f"torch itself says that it supports {spell(torch.oldest)} and up, and not {spell(capability)}."
+        )
+        return Finding(FAILS, coverage.TOO_OLD, fact)
+    # On Orin it warns even of builds that run.
+    if capability in torch.rejected_gpus and capability not in JETSON:
+        return Finding(
+            FAILS, coverage.TOO_NEW, f"torch itself says that it has no code for {spell(capability)}."
+        )
+    return None
 
 
 @lru_cache(maxsize=1024)

@@ -56,6 +56,8 @@ class Torch(NamedTuple):
     architectures: str | None = None
     # The oldest capability that it supports, where a warning gave only that.
     oldest: Capability | None = None
+    # The capabilities that a warning said it was not built for.
+    rejected_gpus: frozenset[Capability] = frozenset()
     # It has said itself that the driver is too old.
     rejects_driver: bool = False
     # It was seen installed, so it exists whatever PyTorch's index says.

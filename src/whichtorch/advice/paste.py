@@ -10,8 +10,8 @@ from whichtorch.advice.clues import Clues
 from whichtorch.errors import InputError
 
 _COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[a-zA-Z]")
-# Markdown's emphasis and escapes, and characters with no width.
-_MARKUP = re.compile(r"\*\*|`|\\(?=[_|+])|[\u200b-\u200d\ufeff\xae\u2122]")
+# Markdown's emphasis and escapes, an issue template's examples, and characters with no width.
+_MARKUP = re.compile(r"\*\*|`|\(e\.g\.[^()\n]{1,40}\)|\\(?=[_|+])|[\u200b-\u200d\ufeff\xae\u2122]")
 # A query's CSV that has been through a spreadsheet.
 _TABBED_HEADER = re.compile(r"\t ?(?:driver_version|compute_cap)|(?:driver_version|compute_cap)\t")
 _ENTITIES = {"&nbsp;": " ", "&gt;": ">", "&lt;": "<", "&quot;": '"', "<br>": "\n"}

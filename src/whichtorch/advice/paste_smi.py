@@ -16,7 +16,7 @@ from whichtorch.advice.clues import (
 )
 from whichtorch.advice.generations import CAPABILITIES
 from whichtorch.advice.gpu_names import parse_capability
-from whichtorch.advice.paste_prose import find_gpu, names_a_gpu
+from whichtorch.advice.prose_gpus import find_gpu, names_a_gpu
 
 DRIVER = r"[3-9]\d\d\.\d{1,3}(?:\.\d{1,3})?(?![\d.]\d)"
 

@@ -9,6 +9,7 @@ from whichtorch.advice.clues import (
     HINTED,
     LINUX_SYSTEM,
     LISTED,
+    MAC_SYSTEM,
     REPORTED,
     WINDOWS_SYSTEM,
     WSL_SYSTEM,
@@ -17,9 +18,8 @@ from whichtorch.advice.clues import (
 )
 from whichtorch.advice.gpu_names import parse_capability
 from whichtorch.advice.machine import CPU, Torch
-from whichtorch.advice.paste_prose import TORCH_VERSION, torch_of
-
-CONDA = "conda's build"
+from whichtorch.advice.prose_torch import TORCH_VERSION, torch_of
+from whichtorch.advice.spellings import FOREIGN_KINDS
 
 _ENV_START = re.compile(r"Is debug build ?:|CUDA used to build PyTorch ?:|Python platform ?:", re.I)
 _ENV_TORCH = re.compile(rf"PyTorch version ?: ({TORCH_VERSION})", re.I)
@@ -30,7 +30,8 @@ _ENV_PLATFORM = re.compile(r"Python platform ?: (\S{1,120})|\bOS ?: ([^\n:]{1,70
 _ENV_GPU = re.compile(
     r"GPU models and configuration ?: (?!GPU \d|Could not|No CUDA|Nvidia driver)(.{2,70})$", re.I | re.M
 )
-_ENV_LABEL = re.compile(r"[\w ()/.-]{1,40}:|\[(?:pip|conda)|[=/]|$")
+# It has no label that is just "GPU" or "Driver": those lines are the person's own.
+_ENV_LABEL = re.compile(r"(?!(?:- )?(?:gpu|driver) ?:)[\w ()/.-]{1,40}:|\[(?:pip|conda)|[=/]|$", re.I)
 
 # Warnings are often wrapped anew, so these are matched with the lines joined.
 _INCOMPATIBLE = re.compile(r"with CUDA capability (sm_\d{2,3})", re.I)
@@ -38,6 +39,7 @@ _NAME_BEFORE = re.compile(r"(?:NVIDIA |GeForce |Tesla |Quadro |GRID )+[\w ()-]{1
 _FOUND_GPU = re.compile(
     r"Found GPU(\d{1,2}) (.{0,70}?) ?which is of (?:cuda|compute) capability (?:\(CC\) )?(\d\d?\.\d)", re.I
 )
+_NOT_BUILT_FOR = re.compile(r"capability \(CC\) (\d\d?\.\d)\. The following list shows the CCs", re.I)
 _SUPPORTED = re.compile(r"supports CUDA capabilities((?: (?:sm|compute)_\d{2,3}[af]?){1,40})(\.?)", re.I)
 _OLDEST = re.compile(
     r"capability supported by this (?:library|version of PyTorch) is \(?(\d\d?\.\d)"
@@ -86,7 +88,7 @@ def _read_environment(text: str, clues: Clues) -> None:
     built_with = {cuda if cuda[0].isdigit() else CPU for cuda in _ENV_CUDA.findall(text)}
     for torch in filter(None, map(torch_of, _ENV_TORCH.findall(text))):
         if _ENV_ROCM.search(text) and not torch.foreign:
-            torch = torch._replace(foreign="a ROCm build, for AMD's GPUs")
+            torch = torch._replace(foreign=FOREIGN_KINDS["rocm"])
         # ROCm and XPU builds have no CUDA version either, and are not CPU-only.
         if torch.cuda is None and len(built_with) == 1 and not (torch.foreign and CPU in built_with):
             torch = torch._replace(cuda=next(iter(built_with)))
@@ -98,6 +100,7 @@ def _read_environment(text: str, clues: Clues) -> None:
         ("microsoft-standard", WSL_SYSTEM),
         ("windows", WINDOWS_SYSTEM),
         ("linux", LINUX_SYSTEM),
+        ("macos", MAC_SYSTEM),
     ):
         if mark in described:
             clues.add(clues.systems, system, REPORTED)
@@ -116,6 +119,8 @@ def _read_warnings(text: str, clues: Clues) -> None:
         clues.add_gpu(GpuClue(name[0].strip() if name else "", parse_capability(found[1])))
     for position, gpu, capability in _FOUND_GPU.findall(text):
         clues.add_gpu(GpuClue(gpu, parse_capability(capability), int(position)))
+    for capability in _NOT_BUILT_FOR.findall(text):
+        clues.rejected_gpus.update(filter(None, [parse_capability(capability)]))
     for targets, full_stop in _SUPPORTED.findall(text):
         # Without its full stop the list may have been cut short.
         if full_stop:
@@ -141,7 +146,7 @@ def _read_packages(text: str, clues: Clues) -> None:
     for torch in filter(None, map(torch_of, _PACKAGE.findall(text))):
         clues.add_torch(torch, LISTED)
     for version, build in _CONDA.findall(text):
-        clues.add_torch(Torch(version, CPU if CPU in build.lower() else None, CONDA), LISTED)
+        clues.add_torch(Torch(version, CPU if CPU in build.lower() else None, FOREIGN_KINDS["conda"]), LISTED)
     for version, minor, platform in _WHEEL.findall(text):
         if wheel := torch_of(version):
             clues.add_torch(wheel, LISTED)

@@ -7,9 +7,10 @@ from whichtorch.advice.frozen import NamedTuple
 from whichtorch.advice.generations import GB10, JETSON
 from whichtorch.advice.host import host_is_wsl, host_platform
 from whichtorch.advice.machine import Gpu, Machine, Torch
-from whichtorch.dataset.model import Dataset
+from whichtorch.dataset.model import Dataset, cuda_of
 from whichtorch.errors import InputError
 from whichtorch.platforms import AARCH64, LABELS, LINUX, WINDOWS
+from whichtorch.versions import release_of
 
 DESCRIBED, PASTED, DETECTED = "described", "pasted", "detected"
 _GRACE_MODULES = ("GH200", "GB200", "GB300")
@@ -57,7 +58,7 @@ def understand(
 
     notes: list[str] = []
     if given.paste is not None:
-        origin, found = PASTED, _from_paste(given, named, notes)
+        origin, found = PASTED, _from_paste(dataset, given, named, notes)
     elif given == Description():
         origin, found = DETECTED, _from_this_machine()
     else:
@@ -98,7 +99,7 @@ def _named_torch(torch: str | None, cuda: str | None) -> Torch:
     return named._replace(cuda=build)
 
 
-def _from_paste(given: Description, named: Torch, notes: list[str]) -> _Found:
+def _from_paste(dataset: Dataset, given: Description, named: Torch, notes: list[str]) -> _Found:
     from whichtorch.advice import settling
     from whichtorch.advice.paste import read_paste
 
@@ -110,6 +111,9 @@ def _from_paste(given: Description, named: Torch, notes: list[str]) -> _Found:
         )
     gpus, unidentified = settling.settle_gpus(clues)
     system = None if given.platform else settling.settle_system(clues, notes)
+    torch = settling.settle_torch(clues, [] if named.version else notes)
+    if clues.cuda_is_loose and torch.cuda and not named.cuda:
+        torch = _with_loose_cuda(dataset, named.version or torch.version, torch, notes)
     return _Found(
         tuple(gpus),
         tuple(unidentified),
@@ -117,8 +121,23 @@ def _from_paste(given: Description, named: Torch, notes: list[str]) -> _Found:
         None if given.python else settling.settle_version(clues.pythons, "--python", notes),
         system and spellings.parse_platform(system),
         clues.is_arm,
-        settling.settle_torch(clues, [] if named.version else notes),
+        # Its complaint was about the pasted driver.
+        torch._replace(rejects_driver=False) if given.driver and torch.version else torch,
     )
+
+
+def _with_loose_cuda(dataset: Dataset, version: str | None, torch: Torch, notes: list[str]) -> Torch:
+    """People give the toolkit's or the driver's CUDA version as often as the build's."""
+    release = version and release_of(version)
+    built = {cuda_of(record) for record in dataset.records if record["torch_version"] == release}
+    if built and torch.cuda not in built:
+        notes.append(
+            f"torch {release} has no build with CUDA {torch.cuda}, so that is taken for the toolkit's or the "
+            "driver's. Name the build with --cuda."
+        )
+        return torch._replace(cuda=None)
+    notes.append(f"CUDA {torch.cuda} is taken for the build's. `torch.version.cuda` says whether it is.")
+    return torch
 
 
 def _from_this_machine() -> _Found:

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from whichtorch.advice.catalog import Catalog
 from whichtorch.advice.driver_rules import bounds_of
-from whichtorch.advice.findings import DRIVER_DROPPED_GPU, DRIVER_TOO_OLD
-from whichtorch.advice.generations import Generation
+from whichtorch.advice.findings import DRIVER_DROPPED_GPU, DRIVER_TOO_OLD, LIMITED
+from whichtorch.advice.generations import JETSON, Generation
 from whichtorch.advice.machine import Gpu, Machine
-from whichtorch.advice.ranking import best_offer
+from whichtorch.advice.pythons import spell_tags
+from whichtorch.advice.ranking import Offer
 from whichtorch.advice.verdict import Judgement, judge
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 NO_TOOLKIT = "No CUDA toolkit needs installing: the wheel brings its own."
 COMPANIONS = "If you use torchvision or torchaudio, install them in the same command."
@@ -16,6 +21,7 @@ LOOK_ELSEWHERE = (
     "If torch still sees no GPU, check which interpreter runs it, CUDA_VISIBLE_DEVICES, "
     "and that a container was given the GPU."
 )
+_JETPACK = "A Jetson's driver comes with JetPack. NVIDIA's own builds for it are outside the dataset."
 _CUDA_COMPAT = "On data-centre cards under Linux, NVIDIA's cuda-compat package may lift the driver's floor."
 
 
@@ -36,23 +42,33 @@ def driver_remedies(catalog: Catalog, machine: Machine, judgement: Judgement) ->
     return remedies
 
 
-def when_nothing_fits(catalog: Catalog, machine: Machine, version: str | None = None) -> list[str]:
-    """The single changes to the machine that would let a build run."""
+def when_nothing_fits(
+    machine: Machine, pick: Callable[[Machine], Offer | None], command: Callable[[Offer], str]
+) -> list[str]:
+    """The single changes to the machine that would let a build run. `pick` gives a machine's build."""
+
+    def would_run(offer: Offer) -> str:
+        limits = " with limits" * (offer.judgement.verdict == LIMITED)
+        commands = command(offer).replace("\n", " and then ")
+        return f"{offer.judgement.torch.label} would run{limits}: {commands}"
+
     remedies = []
     if machine.driver:
         # The least upgrade that the cards allow, and then the best of any driver.
         least = max((each.first_branch or 0 for each in _bounds(machine)), default=0)
         for driver in (str(least), None) if least else (None,):
-            if offer := best_offer(catalog, machine._replace(driver=driver), version):
-                remedies.append(
-                    f"On {driver_range(machine, offer.judgement)}, {offer.build.label} would run."
-                )
-    if machine.python and (offer := best_offer(catalog, machine._replace(python=None), version)):
-        remedies.append(f"With another Python, {offer.build.label} would run.")
+            if offer := pick(machine._replace(driver=driver)):
+                remedies.append(f"On {driver_range(machine, offer.judgement)}, {would_run(offer)}")
+    if machine.python and (offer := pick(machine._replace(python=None))):
+        tags = offer.build.wheels(offer.platform).get(offer.wheel.version, {})
+        pythons = spell_tags(tags.get("pypi" if offer.wheel.on_pypi else "index", ()))
+        remedies.append(f"With another Python{f' ({pythons})' if pythons else ''}, {would_run(offer)}")
     if len(machine.gpus) > 1:
         for gpu in machine.gpus:
-            if offer := best_offer(catalog, machine._replace(gpus=(gpu,)), version):
-                remedies.append(f"On the {gpu.name} alone, {offer.build.label} would run.")
+            if offer := pick(machine._replace(gpus=(gpu,))):
+                remedies.append(f"On the {gpu.name} alone, {would_run(offer)}")
+    if any(gpu.capability in JETSON for gpu in machine.gpus):
+        remedies.append(_JETPACK)
     return list(dict.fromkeys(remedies))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from whichtorch.advice import gpu_names
 from whichtorch.advice.clues import LINUX_SYSTEM, WSL_SYSTEM, Clues, GpuClue
 from whichtorch.advice.machine import CPU, Gpu, Torch
+from whichtorch.advice.prose_gpus import find_gpu
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +55,12 @@ def settle_torch(clues: Clues, notes: list[str]) -> Torch:
             torch = Torch()
         torch = torch._replace(cuda=CPU)
     listed = next(iter(clues.architectures)) if len(clues.architectures) == 1 else None
-    return torch._replace(architectures=listed, oldest=clues.oldest, rejects_driver=clues.rejects_driver)
+    return torch._replace(
+        architectures=listed,
+        oldest=clues.oldest,
+        rejected_gpus=frozenset(clues.rejected_gpus),
+        rejects_driver=clues.rejects_driver,
+    )
 
 
 def settle_gpus(clues: Clues) -> tuple[list[Gpu], list[str]]:
@@ -67,7 +73,9 @@ def settle_gpus(clues: Clues) -> tuple[list[Gpu], list[str]]:
         try:
             gpus.append(_gpu(clue))
         except gpu_names.UnknownGpu as error:
-            if not any(other.capability and other.name == clue.name for other in found):
+            if mentioned := _mentioned_in_full(clue, clues):
+                gpus.append(mentioned)
+            elif not any(other.capability and other.name == clue.name for other in found):
                 reason = str(error).removesuffix(".")
                 unidentified.append(f"{reason[0].upper()}{reason[1:]}.")
     if not found and clues.no_gpu:
@@ -90,16 +98,25 @@ def _gpu(clue: GpuClue) -> Gpu:
 
 def _is_named_in_full(clue: GpuClue, others: list[GpuClue]) -> bool:
     """Whether another part of the paste has the whole of a name that nvidia-smi's table cut short."""
-    if not clue.name.endswith("..."):
+    if not clue.is_cut:
         return False
     start = clue.name.removesuffix("...")
     alone = sum(other.name == clue.name for other in others) == 1
     return any(
-        other.name.startswith(start)
-        and not other.name.endswith("...")
-        and (alone or other.position == clue.position)
+        other.name.startswith(start) and not other.is_cut and (alone or other.position == clue.position)
         for other in others
     )
+
+
+def _mentioned_in_full(clue: GpuClue, clues: Clues) -> Gpu | None:
+    """The GPU that the person names, where that is one card and so is the name that was cut short."""
+    others = [other for other in clues.gpus if other.name and other != clue]
+    if not clue.is_cut or any(other.is_cut for other in others):
+        return None
+    gpus = {find_gpu(other.name) for other in others}
+    gpu = gpus.pop() if len(gpus) == 1 else None
+    start = clue.name.lower().removeprefix("nvidia ").removesuffix("...")
+    return gpu if gpu and gpu.name.lower().removeprefix("nvidia ").startswith(start) else None
 
 
 def _strongest(values: dict[Value, int]) -> list[Value]:

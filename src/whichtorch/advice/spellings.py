@@ -7,6 +7,13 @@ from whichtorch.errors import InputError
 from whichtorch.platforms import AARCH64, LINUX, PLATFORMS, WINDOWS
 from whichtorch.versions import cuda_from_tag, is_version, numeric
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    _Value = TypeVar("_Value")
+
 WSL = "wsl"
 _PLATFORMS = {
     **dict.fromkeys((LINUX, "linux", "linux-amd64", "ubuntu"), LINUX),
@@ -16,12 +23,19 @@ _PLATFORMS = {
     ),
     **dict.fromkeys((WSL, "wsl2", "wsl-2"), WSL),
 }
+FOREIGN_KINDS = {
+    "rocm": "a ROCm build, for AMD's GPUs",
+    "xpu": "an XPU build, for Intel's GPUs",
+    "nightly": "a nightly",
+    "conda": "conda's build",
+    "source": "built from source, or by someone else",
+}
 # What follows the numbers in a version that is none of PyTorch's released CUDA or CPU wheels.
 _FOREIGN = (
-    ("rocm", "a ROCm build, for AMD's GPUs"),
-    ("xpu", "an XPU build, for Intel's GPUs"),
+    ("rocm", FOREIGN_KINDS["rocm"]),
+    ("xpu", FOREIGN_KINDS["xpu"]),
     ("nv", "one of NVIDIA's own builds"),
-    ("dev", "a nightly"),
+    ("dev", FOREIGN_KINDS["nightly"]),
     ("rc", "a release candidate"),
     ("post", "a repackaged build, such as conda's"),
 )
@@ -44,9 +58,7 @@ def parse_torch(text: str) -> Torch:
     cuda = CPU if tag == CPU else cuda_from_tag(tag)
     if not suffix or (cuda and suffix.lstrip("+").startswith(tag)):
         return Torch(version, cuda)
-    foreign = next(
-        (name for mark, name in _FOREIGN if mark in suffix), "built from source, or by someone else"
-    )
+    foreign = next((name for mark, name in _FOREIGN if mark in suffix), FOREIGN_KINDS["source"])
     return Torch(version, cuda, foreign)
 
 
@@ -101,6 +113,13 @@ def parse_platform(text: str) -> str:
             f"{text[:60]!r} is not a platform with CUDA wheels: use {', '.join(PLATFORMS)} or wsl"
         )
     return _PLATFORMS[name]
+
+
+def if_valid(parse: Callable[[str], _Value], text: str) -> _Value | None:
+    try:
+        return parse(text)
+    except InputError:
+        return None
 
 
 def _squeezed(text: str) -> str:

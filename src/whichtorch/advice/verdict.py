@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from whichtorch.advice import coverage, driver_rules, drivers, gpu_rules
+from whichtorch.advice.builds import ASK_FOR_BUILD, find_build
 from whichtorch.advice.catalog import Build, Catalog
 from whichtorch.advice.drivers import Floor
 from whichtorch.advice.findings import (
-    CPU_BUILD,
     DRIVER_TOO_OLD,
     FAILS,
     LIMITED,
@@ -19,14 +19,12 @@ from whichtorch.advice.findings import (
     worst,
 )
 from whichtorch.advice.frozen import NamedTuple
-from whichtorch.advice.generations import Capability, spell
+from whichtorch.advice.generations import Capability
 from whichtorch.advice.machine import CPU, Gpu, Machine, Torch
-from whichtorch.advice.wheels import Wanted, find_wheel, missing_build, patch_of
 from whichtorch.platforms import ARCHITECTURE_FIELDS, LABELS
-from whichtorch.versions import numeric, release_of
+from whichtorch.versions import numeric
 
 ASK_FOR_GPU = "Give --gpu NAME, or paste the output of `nvidia-smi -L`."
-_ASK_FOR_BUILD = "Give --torch and --cuda, or paste the output of `python -m torch.utils.collect_env`."
 
 
 class GpuVerdict(NamedTuple):
@@ -92,12 +90,11 @@ class _Facts(NamedTuple):
     floor_source: str | None = None
     toolkit: Floor | None = None
     toolkit_source: str | None = None
-    oldest: Capability | None = None
 
 
 def judge(catalog: Catalog, machine: Machine, torch: Torch) -> Judgement:
     """The verdict on what is given. With no driver or no Python, those rules are left out."""
-    torch, build, on_wheel = _identify(catalog, machine, torch)
+    torch, build, on_wheel = find_build(catalog, machine, torch)
     facts = _facts(build, machine, torch)
     if build and not facts.architectures and not any(each.effect != NOTE for each in on_wheel):
         fact = f"The dataset has no list of architectures for {build.label} on {LABELS[machine.platform]}."
@@ -111,7 +108,10 @@ def judge(catalog: Catalog, machine: Machine, torch: Torch) -> Judgement:
 
     def findings_for(capability: Capability) -> tuple[Finding, ...]:
         # A card's own faults come before the driver's floor, because no upgrade would mend them.
-        return (*on_wheel, *_card_findings(facts, capability, machine.driver, needed), *on_driver)
+        on_card = _card_findings(facts, capability, machine.driver, needed)
+        if not facts.architectures and (warned := gpu_rules.warning_finding(torch, capability)):
+            on_card.append(warned)
+        return (*on_wheel, *on_card, *on_driver)
 
     gpus = tuple(
         _gpu_verdict(gpu, [findings_for(card.capability) for card in gpu.candidates]) for gpu in machine.gpus
@@ -124,74 +124,15 @@ def judge(catalog: Catalog, machine: Machine, torch: Torch) -> Judgement:
     return Judgement(verdict, torch, build, gpus, common, needed.version if needed else None)
 
 
-def _identify(catalog: Catalog, machine: Machine, torch: Torch) -> tuple[Torch, Build | None, list[Finding]]:
-    """Find the build's record, and what stands between it and being installed."""
-    if torch.cuda == CPU:
-        return torch, None, [Finding(FAILS, CPU_BUILD, "This is a CPU-only build, with no code for any GPU.")]
-    if torch.foreign:
-        fact = f"This torch is {torch.foreign}. The dataset holds only PyTorch's released CUDA wheels."
-        return torch, None, [Finding(UNKNOWN, "outside-dataset", fact)]
-    if torch.version is None:
-        return (
-            torch,
-            None,
-            [Finding(UNKNOWN, "torch-not-known", f"No torch version was found. {_ASK_FOR_BUILD}")],
-        )
-    release = catalog.releases.get(release_of(torch.version))
-    if release is None:
-        return torch, None, [_outside_dataset(catalog, torch.version)]
-
-    untagged = torch.cuda is None
-    cuda = torch.cuda or catalog.pypi_default(torch.version, machine.platform)
-    torch = torch._replace(cuda=cuda)
-    plain = f"PyPI's torch {torch.version} for {LABELS[machine.platform]}"
-    if cuda is None:
-        fact = f"The dataset does not say which CUDA version {plain} has. {_ASK_FOR_BUILD}"
-        return torch, None, [Finding(UNKNOWN, "torch-not-known", fact)]
-    if cuda == CPU:
-        fact = f"With no +cu tag this is {plain}, which is CPU-only."
-        return torch, None, [Finding(FAILS, CPU_BUILD, fact, catalog.cpu_wheels_source())]
-
-    version = str(torch.version)
-    build = release.builds.get(cuda)
-    wanted = Wanted(machine.platform, machine.python, patch_of(version), untagged)
-    wheel = (
-        find_wheel(catalog, build, wanted)
-        if build
-        else missing_build(catalog, version, cuda, machine.platform)
-    )
-    if torch.installed and isinstance(wheel, Finding) and wheel.effect == FAILS:
-        return _identify(
-            catalog, machine, torch._replace(foreign="a build that PyTorch's index does not list")
-        )
-    findings = [wheel] if isinstance(wheel, Finding) else []
-    if untagged:
-        findings.append(
-            Finding(NOTE, "pypi-default", f"With no +cu tag this is {plain}, which has CUDA {cuda}.")
-        )
-    if build and "released" not in build.record and not catalog.is_out(build):
-        findings.append(
-            Finding(NOTE, "release-not-confirmed", f"No index has confirmed that {build.label} is out.")
-        )
-    return torch, build, findings
-
-
-def _outside_dataset(catalog: Catalog, version: str) -> Finding:
-    fact = f"torch {version} is not in the dataset"
-    if catalog.builds:
-        fact += f", which has {catalog.builds[-1].release} to {catalog.builds[0].release}"
-    return Finding(UNKNOWN, "outside-dataset", f"{fact}.")
-
-
 def _facts(build: Build | None, machine: Machine, torch: Torch) -> _Facts:
     windows = machine.has_windows_driver
     cuda = None if torch.cuda == CPU else torch.cuda
     if build is None:
         # A floor follows from the CUDA version alone. Other people's builds may link CUDA in other ways.
         if cuda is None or torch.foreign:
-            return _Facts(cuda, torch.architectures, oldest=torch.oldest)
+            return _Facts(cuda, torch.architectures)
         floor, toolkit = drivers.family_floor(cuda, {}, windows), drivers.toolkit_floor(cuda, {}, windows)
-        return _Facts(cuda, torch.architectures, floor=floor, toolkit=toolkit, oldest=torch.oldest)
+        return _Facts(cuda, torch.architectures, floor=floor, toolkit=toolkit)
     return _Facts(
         build.cuda,
         torch.architectures or build.architectures(machine.platform),
@@ -218,7 +159,14 @@ def _needed_driver(facts: _Facts, capabilities: list[Capability]) -> Floor | Non
 
 def _driver_findings(facts: _Facts, machine: Machine, torch: Torch) -> list[Finding]:
     if facts.cuda and not torch.foreign:
-        return [driver_rules.floor_finding(facts.cuda, facts.floor, machine.driver, facts.floor_source)]
+        floor = driver_rules.floor_finding(facts.cuda, facts.floor, machine.driver, facts.floor_source)
+        if torch.rejects_driver and floor.effect == RUNS:
+            fact = (
+                "The pasted error says that the driver is too old, but it is not for this build. "
+                f"So the error is from another build, or another interpreter. {ASK_FOR_BUILD}"
+            )
+            return [Finding(UNKNOWN, "torch-not-known", fact), floor]
+        return [floor]
     if torch.rejects_driver:
         return [Finding(FAILS, DRIVER_TOO_OLD, "torch itself says that the driver is too old for its CUDA.")]
     return []
@@ -235,15 +183,10 @@ def _card_findings(
             found.append(gpu_rules.cudnn_finding(facts.cudnn, capability, facts.cudnn_source))
             if driver is None:
                 found.append(driver_rules.no_driver_finding(capability, needed))
-            elif code.code == coverage.PTX_ONLY:
+            if code.code == coverage.PTX_ONLY:
                 found.append(
                     driver_rules.ptx_finding(facts.cuda, facts.toolkit, driver, facts.toolkit_source)
                 )
-    elif facts.oldest and capability < facts.oldest:
-        fact = (
-            f"torch itself says that it supports {spell(facts.oldest)} and up, and not {spell(capability)}."
-        )
-        found.append(Finding(FAILS, coverage.TOO_OLD, fact))
     return [finding for finding in found if finding]
 
 

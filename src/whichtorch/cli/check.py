@@ -85,10 +85,11 @@ def _what_next(result: CheckResult) -> list[str]:
         limits = ", which runs with limits" if fix.verdict == LIMITED else ""
         lines += [f"{'Install' if result.verdict == UNKNOWN else 'Fix: install'} {fix.label}{limits}."]
         lines += command_lines(fix.command)
+        said = {finding.fact for finding in result.findings}
         notable = [
             finding
             for finding in fix.findings
-            if finding.effect in (LIMITED, NOTE) and finding not in result.findings
+            if finding.effect in (LIMITED, NOTE) and finding.fact not in said
         ]
         lines += indented([*finding_lines(notable, with_sources=False), remedies.COMPANIONS])
     lines += result.advice

@@ -45,7 +45,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def shared_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that `check` and `recommend` both take."""
     return {
-        "gpu": args.gpu or (),
+        "gpu": args.gpu,
         "driver": args.driver,
         "platform": args.platform,
         "python": args.python,
