@@ -7,6 +7,7 @@ from prefect import flow
 
 from whichtorch.compare.refresh_report import refresh_report
 from whichtorch.dataset.model import utc_today
+from whichtorch.errors import NegativeResult
 from whichtorch.fetch.addresses import Upstream
 from whichtorch.fetch.snapshot import check_saveable
 from whichtorch.flows import telling
@@ -44,6 +45,8 @@ def refresh(
     except Exception as error:
         telling.tell_failure(folder, today, error)
         raise
+    if outcome.troubles:
+        raise NegativeResult(f"Published, but not all was re-verified: {outcome.troubles[0]}", outcome)
     return outcome
 
 
@@ -57,9 +60,11 @@ def _refresh(
         if reader.undatable and baseline and baseline.origin:
             # Nothing will be read, so every fact keeps the origin that it had.
             reader.snapshot = replace(reader.snapshot, origin=baseline.origin)
-        findings = gather(reader, baseline, keep_old_releases=not allow_removals)
-    if save_to:
-        reader.save(Path(save_to))
+        try:
+            findings = gather(reader, baseline, keep_old_releases=not allow_removals)
+        finally:
+            if save_to:  # A run that fails is the one most worth repeating.
+                reader.save(Path(save_to))
 
     progress("Joining, checking and publishing")
     joined = submit("join", join, findings, baseline, layout, allow_removals=allow_removals)

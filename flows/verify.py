@@ -6,6 +6,7 @@ from pathlib import Path
 from prefect import flow
 
 from whichtorch.dataset.reading import load
+from whichtorch.errors import NegativeResult
 from whichtorch.flows.steps import gather, log, progress, submit, upstream_for
 from whichtorch.flows.telling import artifact
 from whichtorch.gather.catalogue import build_of_record
@@ -38,4 +39,6 @@ def verify(
     artifact(
         "\n\n".join(map(for_markdown, result.as_text().split("\n")[:200])), "verification", result.headline
     )
+    if result.failures:
+        raise NegativeResult(result.headline, result)
     return result

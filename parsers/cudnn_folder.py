@@ -3,7 +3,7 @@
 import re
 
 from whichtorch.parsers.document import Document
-from whichtorch.parsers.page_end import require_whole_page
+from whichtorch.parsers.html_page import require_whole_page
 from whichtorch.versions import numeric
 
 _LINK = re.compile(

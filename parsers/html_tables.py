@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.filter import SoupStrainer
 
 from whichtorch.parsers.document import Document, Quote
+from whichtorch.parsers.html_page import require_bounded_page
 
 _WIDEST_SPAN = 50
 _ROW_END = re.compile(r"\s{0,200}<(/?tr|/t(head|body|able))\b", re.I)
@@ -22,6 +23,7 @@ class Row:
 
 
 def tables(document: Document) -> list[list[Row]]:
+    require_bounded_page(document)
     markup = document.text.lower()
     if markup.count("<table") > markup.count("</table"):
         raise document.error("the page ends inside a table; it was cut short")

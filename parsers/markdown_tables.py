@@ -6,6 +6,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from whichtorch import limits
 from whichtorch.parsers.document import Document, Quote
 
 
@@ -28,6 +29,8 @@ class Table:
 
 
 def tables(document: Document) -> list[Table]:
+    if len(document.text) > limits.MARKDOWN_BYTES:
+        raise document.error(limits.too_large("Markdown", limits.MARKDOWN_BYTES))
     # Indenting a table would make it a code block.
     lines = [line.strip() for line in document.text.split("\n")]
     tokens = MarkdownIt("commonmark").enable("table").parse("\n".join(lines))

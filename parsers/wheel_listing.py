@@ -11,7 +11,7 @@ from packaging.utils import BuildTag, parse_wheel_filename
 from pypi_simple import DistributionPackage, ProjectPage, UnsupportedRepoVersionError
 
 from whichtorch.parsers.document import Document, Quote
-from whichtorch.parsers.page_end import require_whole_page
+from whichtorch.parsers.html_page import require_whole_page
 from whichtorch.platforms import AARCH64, LINUX, WINDOWS
 from whichtorch.text import parse_json
 from whichtorch.versions import cuda_from_tag, is_version, numeric
@@ -29,7 +29,10 @@ warnings.filterwarnings("ignore", module="pypi_simple")
 
 @dataclass(frozen=True)
 class ListedWheel:
-    """`cuda` comes from the folder on PyTorch's index. PyPI's names do not tell, so there it is None."""
+    """`cuda` comes from the folder on PyTorch's index. PyPI's names do not tell, so there it is None.
+
+    `python` is empty for a wheel whose name is not understood, such as one for several Pythons.
+    """
 
     file_name: str
     version: str
@@ -64,7 +67,7 @@ def parse(document: Document, base_url: str, oldest: str, *, by_cuda_folder: boo
         quote = (quotes.get((folder, name)) if by_cuda_folder else None) or quotes.get((None, name))
         if quote is None:
             raise document.error(f"the text of the link to {name} could not be found to quote it")
-        wheels += _wheels(document, package, version, cuda, quote)
+        wheels += _wheels(package, version, cuda, quote)
     return tuple(wheels)
 
 
@@ -94,31 +97,26 @@ def _quotes(document: Document) -> dict[tuple[str | None, str], Quote]:
     return quotes
 
 
-def _wheels(
-    document: Document, package: DistributionPackage, version: str, cuda: str | None, quote: Quote
-) -> list[ListedWheel]:
+def _wheels(package: DistributionPackage, version: str, cuda: str | None, quote: Quote) -> list[ListedWheel]:
     name = unquote(package.filename)
+    build_tag: BuildTag = ()
     try:
         _, _, build_tag, tags = parse_wheel_filename(name)
+        targets = {
+            (platform, _python(tag))
+            for tag in tags
+            for pattern, platform in _PLATFORMS
+            if pattern.fullmatch(tag.platform)
+        }
     except ValueError:
-        raise document.error(f"{name} is not a valid wheel name", quote.line) from None
-    targets = {
-        (platform, _python(document, tag, quote))
-        for tag in tags
-        for pattern, platform in _PLATFORMS
-        if pattern.fullmatch(tag.platform)
-    }
-    sha256 = package.digests.get("sha256") or None
+        targets = {("", "")}
+    sha256, yanked = package.digests.get("sha256") or None, package.is_yanked
     return [
-        ListedWheel(
-            name, version, cuda, platform, python, build_tag, sha256, package.is_yanked, quote, package.url
-        )
+        ListedWheel(name, version, cuda, platform, python, build_tag, sha256, yanked, quote, package.url)
         for platform, python in sorted(targets)
     ]
 
 
-def _python(document: Document, tag: Tag, quote: Quote) -> str:
+def _python(tag: Tag) -> str:
     match = re.fullmatch(r"(cp3\d{1,2}t?)m?", tag.interpreter if tag.abi == "none" else tag.abi)
-    if not match:
-        raise document.error(f"expected a wheel for one CPython version, not {tag}", quote.line)
-    return match[1]
+    return match[1] if match else ""

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 class WhichtorchError(Exception):
     """The base of every expected failure."""
@@ -17,6 +21,16 @@ class InputError(WhichtorchError):
 
 class JobError(WhichtorchError):
     """The job could not be done, and nothing was published."""
+
+
+class NegativeResult(WhichtorchError):
+    """A flow did its job and has bad news. It is raised, so that Prefect shows the run as failed."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 class ParseError(InputError):

@@ -6,6 +6,9 @@ DOCUMENT_BYTES = 50 * MB
 ZIP_MEMBER_BYTES = 20 * MB
 ZIP_DIRECTORY_BYTES = 50 * MB
 PASTE_BYTES = 2 * MB
+# A parsed page takes a hundred times the memory of its text.
+MARKDOWN_BYTES = 5 * MB
+HTML_TAGS = 500_000
 SCRIPT_NESTING = 100
 SCRIPT_STEPS = 100_000
 

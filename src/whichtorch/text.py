@@ -79,7 +79,9 @@ def parse_json(text: str, name: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise ParseError(name, f"not valid JSON: {error.msg}", error.lineno) from None
+        raise ParseError(
+            name, f"not valid JSON: {error.msg.removesuffix(' at').removesuffix(' starting')}", error.lineno
+        ) from None
     except (RecursionError, ValueError):
         raise ParseError(name, "not usable JSON: nested too deeply, or a number is too long") from None
 

@@ -18,7 +18,7 @@ from whichtorch.gather.reader import concurrently
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    monkeypatch.setattr(hosts, "PATIENCE", hosts.Patience(backoff=0.001))
+    monkeypatch.setattr(hosts, "PATIENCE", hosts.Patience(backoff=0.001, first_pause=0.001))
     (tmp_path / "mirror" / "a.test").mkdir(parents=True)
     (tmp_path / "mirror" / "a.test" / "doc").write_text("hello")
     with Server(tmp_path / "mirror") as server, Client(Upstream(server.url)) as server.client:
@@ -50,7 +50,7 @@ def test_retry_after_is_obeyed(site):
     assert time.monotonic() - start >= 1
 
 
-@pytest.mark.parametrize(("status", "most"), [(429, 16), (500, 48), (403, 12)])
+@pytest.mark.parametrize(("status", "most"), [(429, 20), (500, 48), (403, 12)])
 def test_a_host_that_keeps_refusing_is_given_up_and_never_read_as_absent(site, status, most):
     site.fail("a.test", respond(status))
     assert {outcome(site.client, f"https://a.test/{number}") for number in range(100)} == {Unreachable}

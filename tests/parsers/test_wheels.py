@@ -56,9 +56,8 @@ def test_json_gives_hashes_and_yanks():
     assert (wheel.python, wheel.sha256, wheel.yanked) == ("cp313t", "ab", True)
 
 
-def test_a_wheel_for_many_pythons_is_refused_and_not_taken_for_one():
-    with pytest.raises(ParseError, match="one CPython version"):
-        links("/whl/cu140/torch-3.0.0+cu140-cp312-abi3-win_amd64.whl")
+def test_a_wheel_for_many_pythons_is_not_taken_for_one():
+    assert [wheel.python for wheel in links("/whl/cu140/torch-3.0.0+cu140-cp312-abi3-win_amd64.whl")] == [""]
 
 
 @pytest.mark.parametrize(

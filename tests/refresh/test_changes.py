@@ -178,3 +178,53 @@ def test_stale_days_and_base_url(refresh, output):
     refresh("--stale-days", "10", "--base-url", "https://example.org/torch/")
     assert output.data["stale_after"] == "2027-01-21"
     assert output["2.11", "12.6"]["url"] == "https://example.org/torch/pytorch-2-11-with-cuda-12-6/index.html"
+
+
+def test_an_index_wheel_still_speaks_while_its_successor_cannot_be_read(refresh, mirror, output):
+    old, new = (f"torch-2.11.{patch}+cu128-cp312-cp312-manylinux_2_28_x86_64.whl" for patch in (0, 1))
+    mirror.write(f"download.pytorch.org/whl/cu128/{old}", tiny_wheel("2.11.0+cu128"))
+    refresh()
+    mirror.list_on_index("cu128", new)
+    assert refresh().code == 0
+    assert output["2.11", "12.8"]["cudnn_version"] == "9.19.0.56"
+
+    mirror.write(f"download.pytorch.org/whl/cu128/{new}", tiny_wheel("2.11.1+cu128", cudnn_pin="9.20.0.48"))
+    assert refresh().code == 0
+    record = output["2.11", "12.8"]
+    assert record["cudnn_version"] == "9.20.0.48"
+    assert [c["value"] for c in record["conflicts"] if c["field"] == "cudnn_version"] == ["9.17.1.4"]
+
+
+def test_a_newer_wheel_replaces_only_what_it_states(published, refresh, mirror):
+    name = "torch-2.11.1-cp312-cp312-manylinux_2_28_x86_64.whl"
+    mirror.list_on_pypi(name)
+    mirror.write(f"pypi/files/{name}", tiny_wheel("2.11.1+cu130", cudnn_pin="", nccl_pin="2.30.0"))
+    assert refresh().code == 0
+    record = published["2.11", "13.0"]
+    assert (record["cudnn_version"], record["nccl_version"]) == ("9.19.0.56", "2.30.0")
+
+
+def test_a_script_that_changes_its_form_leaves_no_raw_assignments_behind(published, refresh, mirror):
+    assert "arch_list_base" in published["2.11", "12.6"]
+    (mirror / f"{BRANCHES}/2.11/.ci/manywheel/build_cuda.sh").unlink()
+    mirror.write(LINUX_214.replace("2.14", "2.11"), (mirror / LINUX_214).read_bytes())
+    refresh()
+    record = published["2.11", "12.6"]
+    assert ("arch_list_base" in record, record["last_verified"]) == (False, DAY_2)
+
+
+def test_a_wheel_name_that_is_not_understood_holds_back_only_its_release(published, refresh, mirror):
+    add_release_217(mirror)
+    mirror.list_on_pypi("torch-2.17.0-cp310-abi3-manylinux_2_28_x86_64.whl")
+    result = refresh()
+    assert (result.code, published.data["last_verified"]) == (1, DAY_2)
+    assert "cp310-abi3" in result.json["failures"][0]["message"]
+    assert "released" not in published["2.17", "13.2"]
+    assert published.data["next_release"]["version"] == "2.15"
+
+
+def test_a_next_release_that_loses_its_date_is_a_change_and_a_gap(published, refresh, mirror):
+    mirror.replace(RELEASE_MD, "28 Oct 2026", "TBD")
+    result = refresh()
+    assert (result.code, "next_release" in published.data) == (0, False)
+    assert [gap for gap in result.json["gaps"] if "no date for the next release, 2.15" in gap["reason"]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support import server as faults
-from tests.support.mirrors import CUDNN, INDEX, NOTES, PYPI, RELEASE_MD, WHEEL_211, WINDOWS_211
+from tests.support.mirrors import CUDNN, INDEX, NOTES, PYPI, RELEASE_MD, WHEEL_211, WINDOWS_211, tiny_wheel
 from tests.support.runs import DAY_1, DAY_2
 from tests.support.server import respond
 from whichtorch.dataset.reading import load
@@ -131,3 +131,32 @@ def test_a_bug_of_ours_is_a_message_and_exit_3(refresh, monkeypatch):
     result = refresh()
     assert result.code == 3
     assert "unexpected IndexError" in result.err
+
+
+def test_a_wheel_that_moves_to_a_host_that_is_down_is_not_gone(refresh, mirror, server, output):
+    name = "torch-2.11.0+cu128-cp312-cp312-manylinux_2_28_x86_64.whl"
+    mirror.write(f"download.pytorch.org/whl/cu128/{name}", tiny_wheel("2.11.0+cu128"))
+    refresh(today=DAY_1)
+    mirror.replace(INDEX, 'href="/whl/', 'href="https://download-r2.pytorch.org/whl/')
+    server.fail("download-r2", respond(403))
+    assert refresh("--allow-removals", source=server.url).code == 1
+    assert output["2.11", "12.8"]["cudnn_version"] == "9.19.0.56"
+
+
+def test_a_rate_limit_is_waited_out(published, refresh, server):
+    server.fail("raw.githubusercontent.com", respond(429), times=4)
+    server.fail("/release/", respond(429), times=4)
+    assert refresh(source=server.url).code == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "padding", "message"),
+    [
+        (RELEASE_MD, b"| a |\n" * 900_000, "limit of 5 MB"),
+        (NOTES, b"<b>" * 500_000, "limit of 500,000 HTML tags"),
+    ],
+    ids=["Markdown", "HTML"],
+)
+def test_markup_past_its_limit_is_refused(published, refresh, mirror, path, padding, message):
+    mirror.write(path, (mirror / path).read_bytes() + padding)
+    assert message in refresh().json["failures"][0]["message"]

@@ -82,3 +82,9 @@ def test_a_redirect_to_plain_http_or_this_machine_is_refused(live, target):
     assert result.code == 1
     assert "not followed" in result.json["failures"][0]["message"]
     assert target not in [str(request.url) for request in live.seen]
+
+
+def test_403_for_every_wheel_of_pytorchs_index_is_a_failure(live, mirror):
+    (mirror / mirror_path(f"https://download-r2.pytorch.org/whl/{WHEEL}")).unlink()
+    result = live()
+    assert (result.code, result.json["failures"][0]["kind"]) == (1, "denied")

@@ -103,3 +103,9 @@ def test_facts_are_carried_without_the_archive(published, refresh, mirror, home)
     (mirror / NOTES).write_text("")
     assert refresh().code == 1
     assert published["2.11", "12.8"]["min_driver_family"] == ">= 525"
+
+
+def test_release_md_being_absent_removes_nothing(published, refresh, mirror):
+    (mirror / RELEASE_MD).unlink()
+    result = refresh("--allow-removals")
+    assert (result.code, result.json["changed"]) == (1, False)

@@ -210,3 +210,9 @@ def test_bad_options(run, options, message):
     assert result.code == 2
     assert message in result.err
     assert "secret" not in result.err
+
+
+def test_a_run_that_publishes_nothing_still_saves_what_it_read(refresh, mirror, tmp_path):
+    mirror.replace(RELEASE_MD, "Stable CUDA", "CUDA")
+    assert refresh("--save-mirror", tmp_path / "saved").code == 3
+    assert (tmp_path / "saved" / RELEASE_MD).read_bytes() == (mirror / RELEASE_MD).read_bytes()

@@ -53,7 +53,7 @@ class Output:
 @pytest.fixture
 def run(capsys, monkeypatch):
     """Waits are cut short, so that a host that stalls costs the tests little."""
-    quick = hosts.Patience(backoff=0.001, silence=5, response=5, longest_refusal=3)
+    quick = hosts.Patience(backoff=0.001, silence=5, response=5, first_pause=0.001)
     monkeypatch.setattr(hosts, "PATIENCE", quick)
 
     def run(*arguments):

@@ -57,13 +57,15 @@ def test_hand_edits_with_their_quotes_intact_are_caught(verify, published):
         record["evidence"]["cxx_standard"][0]["quote"] = "C++17, honestly"
         del record["nccl_version"], record["evidence"]["python_versions"]
         data["next_release"]["date"] = "2030-01"
+        data["stale_after"] = record["last_verified"] = "2099-01-01"
 
     published.edit(edit)
     differing = ("gpu_architectures", "wheel_index_url", "wheels", "cudnn_archives", "nccl_version")
     assert verify() == {
         *((RECORD, field, "value-differs") for field in differing),
         *((RECORD, field, "quote-gone") for field in ("cxx_standard", "source_quote", "python_versions")),
-        ("dataset", "next_release", "value-differs"),
+        (RECORD, "last_verified", "value-differs"),
+        *(("dataset", field, "value-differs") for field in ("next_release", "stale_after")),
     }
 
 
@@ -77,9 +79,18 @@ def test_a_reworded_line_is_a_quote_that_is_gone(verify, mirror):
     assert verify() == {(RECORD, "windows_gpu_architectures", "quote-gone")}
 
 
-@pytest.mark.parametrize("path", [RELEASE_MD, NOTES, PYPI, "snapshot.json"])
-def test_a_source_that_is_down_is_unreachable_and_nothing_else(verify, server, path):
-    server.fail(re.escape(path), respond(503))
+@pytest.mark.parametrize(
+    ("path", "fault"),
+    [
+        (RELEASE_MD, respond(404)),
+        (RELEASE_MD, respond(200, b"<html>Sign in</html>")),
+        (NOTES, respond(200)),
+        (PYPI, respond(503)),
+        ("snapshot.json", respond(503)),
+    ],
+)
+def test_a_source_that_is_down_is_unreachable_and_nothing_else(verify, server, path, fault):
+    server.fail(re.escape(path), fault)
     assert {reason for _, _, reason in verify(source=server.url)} == {"unreachable"}
 
 

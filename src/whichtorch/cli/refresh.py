@@ -4,6 +4,7 @@ import argparse
 
 from whichtorch.cli.printing import say, say_json
 from whichtorch.cli.upstream_options import add_refresh_options, refresh_parameters
+from whichtorch.errors import NegativeResult
 from whichtorch.flows.embedded import prefect_api
 
 
@@ -17,7 +18,10 @@ def run(args: argparse.Namespace) -> int:
     with prefect_api(preload="whichtorch.flows.refresh"):
         from whichtorch.flows.refresh import refresh
 
-        outcome = refresh(**parameters)
+        try:
+            outcome = refresh(**parameters)
+        except NegativeResult as negative:
+            outcome = negative.result
     if args.json:
         say_json(outcome.as_json())
     else:

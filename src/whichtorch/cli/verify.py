@@ -6,6 +6,7 @@ import os
 from whichtorch.cli.printing import say, say_json
 from whichtorch.cli.upstream_options import add_source_options, source_parameters
 from whichtorch.dataset.reading import default_path, load
+from whichtorch.errors import NegativeResult
 from whichtorch.flows.embedded import prefect_api
 
 
@@ -25,7 +26,10 @@ def run(args: argparse.Namespace) -> int:
     with prefect_api(preload="whichtorch.flows.verify"):
         from whichtorch.flows.verify import verify
 
-        result = verify(dataset=os.path.abspath(path), records=args.record, **parameters)
+        try:
+            result = verify(dataset=os.path.abspath(path), records=args.record, **parameters)
+        except NegativeResult as negative:
+            result = negative.result
     if args.json:
         say_json(result.as_json())
     else:

@@ -4,9 +4,9 @@ It reads the body itself, so that the retrying transport above it also sees a re
 """
 
 import asyncio
-import contextlib
 import re
 import zlib
+from itertools import count
 
 import httpx
 from httpx_retries import Retry
@@ -14,7 +14,7 @@ from httpx_retries import Retry
 from whichtorch import limits
 from whichtorch.errors import ParseError
 from whichtorch.fetch.failures import Unreachable
-from whichtorch.fetch.hosts import Host, Patience
+from whichtorch.fetch.hosts import TIMEOUT, Host, Patience
 
 NO_RANGE = (
     "the server ignores HTTP Range, and wheels are never downloaded whole: "
@@ -30,20 +30,33 @@ class Attempt(httpx.AsyncBaseTransport):
         self._timed_out = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        """A request to slow down is waited out here, since it holds back the host's other requests too."""
+        waited = 0.0
+        for refusals in count():
+            response = await self._once(request)
+            asked = _retry_after(response)
+            if asked is None and response.status_code != 429:
+                break
+            wait = asked or self._patience.first_pause * 2**refusals
+            waited += wait
+            if wait > self._patience.longest_refusal:
+                self._host.given_up = f"it asks us to wait {wait:.0f} s"
+            if waited > self._patience.longest_refusal or refusals >= self._patience.pauses:
+                return httpx.Response(429, extensions={"body": b""})
+            self._host.pause(wait)
+        return response
+
+    async def _once(self, request: httpx.Request) -> httpx.Response:
         await self._host.ready()
         self._stop_if_hopeless(request)
         try:
             async with asyncio.timeout(self._patience.response) as deadline:
-                response = await self._exchange(request, deadline)
+                return await self._exchange(request, deadline)
         except (TimeoutError, httpx.TimeoutException):
-            # Waiting is dear, so a timeout earns only one more try.
+            # Waiting is dear, so a timeout earns only one more try, and counts against the host at once.
+            self._host.failed("timed out", TIMEOUT)
             again, self._timed_out = self._timed_out, True
             raise (TimeoutError() if again else httpx.ReadTimeout("timed out")) from None
-        if response.status_code in (429, 503) and "Retry-After" in response.headers:
-            with contextlib.suppress(ValueError):
-                self._host.asked_to_wait(Retry().parse_retry_after(response.headers.pop("Retry-After")))
-            self._stop_if_hopeless(request)
-        return response
 
     def _stop_if_hopeless(self, request: httpx.Request) -> None:
         if self._host.given_up:
@@ -109,6 +122,17 @@ class Attempt(httpx.AsyncBaseTransport):
 
     def _too_large(self) -> ParseError:
         return ParseError(self._cited, limits.too_large("a document", limits.DOCUMENT_BYTES))
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    try:
+        return (
+            Retry().parse_retry_after(response.headers["Retry-After"])
+            if response.status_code in (429, 503)
+            else None
+        )
+    except (KeyError, ValueError, OverflowError):
+        return None
 
 
 def _declared_length(response: httpx.Response) -> int:

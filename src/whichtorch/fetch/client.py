@@ -20,7 +20,7 @@ from whichtorch.fetch.failures import Absent, Denied, Unreachable
 from whichtorch.fetch.folder import FolderTransport
 
 _REDIRECTS = 5
-_PASSING_FAULTS = (408, 429, 500, 502, 503, 504, *range(520, 525))
+_PASSING_FAULTS = (408, 500, 502, 503, 504, *range(520, 525))
 _HEADERS = {"User-Agent": f"whichtorch/{__version__}", "Accept-Encoding": "gzip"}
 
 
@@ -97,6 +97,7 @@ class Client:
             status_forcelist=_PASSING_FAULTS,
             backoff_factor=self._patience.backoff,
             backoff_jitter=0.25,
+            respect_retry_after_header=False,
         )
         for _ in range(_REDIRECTS + 1):
             client = self._client_for(address.url)

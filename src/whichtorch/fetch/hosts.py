@@ -17,7 +17,9 @@ class Patience:
     response: float = 15  # For a whole response, plus the time that its bytes earn at `slowest_rate`.
     slowest_rate: int = 16_000  # Bytes a second.
     longest_response: float = 300
-    longest_refusal: float = 65  # How long a host may keep us waiting with Retry-After.
+    pauses: int = 4  # After a 429, for one request.
+    first_pause: float = 1  # Where there is no Retry-After. It doubles each time.
+    longest_refusal: float = 65  # All of one request's pauses together.
 
 
 PATIENCE = Patience()
@@ -25,7 +27,7 @@ PATIENCE = Patience()
 # A host is given up at this many strikes with no success between. Silence or 429 is about the whole
 # host, and counts more than an error that may concern one file.
 _STRIKES = 12
-HOST_FAULT, FILE_FAULT = 3, 1
+HOST_FAULT, TIMEOUT, FILE_FAULT = 3, 2, 1
 
 
 class Host:
@@ -38,26 +40,17 @@ class Host:
         self._patience = patience
         self._strikes = 0
         self._resume_at = 0.0
-        self._refusing_since: float | None = None
 
     def answered(self) -> None:
         self._strikes = 0
-        self._refusing_since = None
 
     def failed(self, reason: str, strikes: int) -> None:
         self._strikes += strikes
         if self._strikes >= _STRIKES and self.given_up is None:
             self.given_up = reason
 
-    def asked_to_wait(self, seconds: float) -> None:
-        """Retry-After holds back every request to the host, not only the one that was refused."""
-        now = time.monotonic()
-        if self._refusing_since is None:
-            self._refusing_since = now
-        if now + seconds - self._refusing_since > self._patience.longest_refusal:
-            self.given_up = f"it asks us to wait {seconds:.0f} s"
-        else:
-            self._resume_at = max(self._resume_at, now + seconds)
+    def pause(self, seconds: float) -> None:
+        self._resume_at = max(self._resume_at, time.monotonic() + seconds)
 
     async def ready(self) -> None:
         while (delay := self._resume_at - time.monotonic()) > 0 and not self.given_up:

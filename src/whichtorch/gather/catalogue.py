@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from whichtorch.dataset.model import Dataset, Record, cuda_of
-from whichtorch.errors import JobError
+from whichtorch.errors import JobError, ParseError
 from whichtorch.fetch.addresses import PYPI_LISTING
 from whichtorch.gather.reader import Reader, Reading, concurrently
 from whichtorch.gather.sources import INDEX_LISTING, RELEASE_MD, Build
@@ -69,14 +69,22 @@ def read_catalogue(
             document, reader.fetched[PYPI_LISTING][0].served_from, oldest, by_cuda_folder=False
         )
 
-    scope = None if only is None else frozenset(only)
-    return Catalogue(
-        releases, reader.read(INDEX_LISTING, index), reader.read(PYPI_LISTING, pypi), published, scope
-    )
+    listings = reader.read(INDEX_LISTING, index), reader.read(PYPI_LISTING, pypi)
+    for listing in filter(None, listings):
+        for wheel in refused(listing):
+            # Noted for its release alone, so that one odd name does not hold back every other.
+            with reader.noting_problems(f"{listing.source.url}#{release_of(wheel.version)}"):
+                reason = f"expected a wheel for one CPython version, not {wheel.file_name}"
+                raise ParseError(listing.source.url, reason, wheel.quote.line)
+    return Catalogue(releases, *listings, published, None if only is None else frozenset(only))
 
 
 def installable(listing: Listing | None) -> list[ListedWheel]:
-    return [wheel for wheel in listing.facts if not wheel.yanked] if listing else []
+    return [wheel for wheel in listing.facts if wheel.python and not wheel.yanked] if listing else []
+
+
+def refused(listing: Listing | None) -> list[ListedWheel]:
+    return [wheel for wheel in listing.facts if not wheel.python and not wheel.yanked] if listing else []
 
 
 def build_of_record(record: Record) -> Build:

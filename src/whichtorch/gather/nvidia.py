@@ -58,7 +58,10 @@ def _known_labels(reader: Reader, catalogue: Catalogue) -> set[str]:
         folder = reader.read(CUDNN_FOLDER, cudnn_folder.parse)
         published = catalogue.published.data.get("cudnn_releases", []) if catalogue.published else []
         labels |= {*(folder.facts if folder else ()), *map(label_of_release, published)}
-    return labels
+    # A manifest under both a three-part and a four-part name is one release.
+    return {
+        label for label in labels if label == manifest_label(label) or manifest_label(label) not in labels
+    }
 
 
 def pinned_labels(catalogue: Catalogue, wheels: list[OpenedWheel]) -> set[str]:

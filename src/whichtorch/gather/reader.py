@@ -111,7 +111,7 @@ class Reader:
             yield
         except FetchError as error:
             kind = {Absent: Kind.ABSENT, Denied: Kind.DENIED}.get(type(error), Kind.UNREACHABLE)
-            self.problems[url] = Problem(url, kind, f"{url}: {error.reason}")
+            self.problems[url] = Problem(url, kind, str(error))
         except InputError as error:
             self.problems[url] = Problem(url, Kind.UNREADABLE, str(error))
             if url in self._addresses:
@@ -120,7 +120,7 @@ class Reader:
 
     def _address(self, url: str, link: str | None = None) -> Address:
         if self.undatable:
-            raise Unreachable(url, f"not asked for, since the mirror cannot be dated ({self.undatable})")
+            raise Unreachable("The mirror", f"it cannot be dated, so it is not read ({self.undatable})")
         if url in self.snapshot.unreachable:
             raise Unreachable(url, "it could not be read when this mirror was saved")
         self._addresses[url] = self.client.upstream.address(url, link)
@@ -134,7 +134,10 @@ class Reader:
         except Absent:
             return Snapshot(today, "mirror")
         except (FetchError, ParseError) as error:
-            self.undatable = str(error)
+            hint = "; if its server answers 403 for a missing file, add that file" * str(error).endswith(
+                "403"
+            )
+            self.undatable = f"{error}{hint}"
             if isinstance(error, ParseError):
                 self.archive.forget(address)
         # Nothing will be read, so the origin only decides whether the published dataset is ours to keep.

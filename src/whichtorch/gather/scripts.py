@@ -12,6 +12,7 @@ from whichtorch.gather.wheels import OpenedWheel
 from whichtorch.parsers.arch_list import ArchList
 from whichtorch.parsers.document import Document
 from whichtorch.platforms import PLATFORMS
+from whichtorch.versions import numeric
 
 Target = tuple[Build, str]
 
@@ -54,7 +55,9 @@ def read_scripts(reader: Reader, targets: Iterable[Target]) -> dict[Target, Scri
         return [(target, _read_script(reader, target)) for target in of_release]
 
     # One thread takes a whole release, as its builds share files and the parsers keep only the last few.
-    branches = [list(group) for _, group in groupby(sorted(targets), key=lambda target: target[0].release)]
+    # The newest go first, in case the host soon stops answering.
+    ordered = sorted(targets, key=lambda target: (numeric(target[0].release), target), reverse=True)
+    branches = [list(group) for _, group in groupby(ordered, key=lambda target: target[0].release)]
     answers = chain.from_iterable(concurrently(read_branch, branches))
     return {target: answer for target, answer in answers if answer}
 

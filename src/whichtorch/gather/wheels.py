@@ -9,7 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 from whichtorch.errors import ParseError
 from whichtorch.fetch.addresses import pypi_wheel_url, redact
 from whichtorch.fetch.documents import Fetched
-from whichtorch.gather.catalogue import Catalogue, build_of_index_wheel, installable
+from whichtorch.gather.catalogue import Catalogue, Listing, build_of_index_wheel, build_of_record, installable
 from whichtorch.gather.reader import Reader, Reading, concurrently, document_of
 from whichtorch.gather.sources import Build
 from whichtorch.parsers import torch_wheel
@@ -47,30 +47,21 @@ def cited_url(wheel: ListedWheel) -> str:
 
 
 def pick(wheels: Iterable[ListedWheel]) -> ListedWheel:
-    """The wheel that stands for all Python tags.
-
-    It is of the newest patch, not free-threaded, for the Python nearest 3.12 (the older of two), with the
-    highest build tag. A fixed Python means that a tag added later does not cause another read.
-    """
-
-    def preference(wheel: ListedWheel) -> tuple[object, ...]:
-        minor = int(wheel.python.removeprefix("cp3").removesuffix("t"))
-        distance = abs(minor - _USUAL_PYTHON)
-        threaded = wheel.python.endswith("t")
-        return (
-            numeric(wheel.version),
-            not threaded,
-            -distance,
-            -minor,
-            wheel.build_tag,
-            wheel.file_name,
-            wheel.link,
-        )
-
+    """The wheel that stands for all Python tags."""
     return max(wheels, key=preference)
 
 
-def index_picks(catalogue: Catalogue) -> list[ListedWheel]:
+def preference(wheel: ListedWheel) -> tuple[object, ...]:
+    """The newest patch, not free-threaded, the Python nearest 3.12 (the older of two), the highest build tag.
+
+    A fixed Python means that a tag added later does not cause another read.
+    """
+    minor = int(wheel.python.removeprefix("cp3").removesuffix("t"))
+    python = (not wheel.python.endswith("t"), -abs(minor - _USUAL_PYTHON), -minor)
+    return numeric(wheel.version), python, wheel.build_tag, wheel.file_name, wheel.link
+
+
+def _index_picks(catalogue: Catalogue) -> list[ListedWheel]:
     """One for each build and platform."""
     groups = defaultdict(list)
     for wheel in installable(catalogue.index):
@@ -79,7 +70,7 @@ def index_picks(catalogue: Catalogue) -> list[ListedWheel]:
     return [pick(group) for group in groups.values()]
 
 
-def pypi_picks(catalogue: Catalogue) -> list[ListedWheel]:
+def _pypi_picks(catalogue: Catalogue) -> list[ListedWheel]:
     """One for each patch and platform, since only the wheel itself tells which build it is."""
     groups = defaultdict(list)
     for wheel in installable(catalogue.pypi):
@@ -89,11 +80,27 @@ def pypi_picks(catalogue: Catalogue) -> list[ListedWheel]:
 
 
 def read_wheels(reader: Reader, catalogue: Catalogue) -> list[OpenedWheel]:
+    """The picks, and the wheels that are cited now, which still speak for what a newer one does not say."""
+    cited = {
+        entry["url"]
+        for record in catalogue.records
+        if catalogue.wants(build_of_record(record))
+        for entries in record.get("evidence", {}).values()
+        for entry in entries
+        if "member" in entry
+    }
+
+    def read_host(listing: Listing | None, picks: list[ListedWheel]) -> list[OpenedWheel | None]:
+        wanted = [*picks, *(wheel for wheel in installable(listing) if cited and cited_url(wheel) in cited)]
+        return concurrently(read, dict.fromkeys(wanted))
+
     def read(wheel: ListedWheel) -> OpenedWheel | None:
         return reader.read_wheel(cited_url(wheel), wheel.link, wheel.sha256, partial(_open, wheel))
 
-    hosts = concurrently(partial(concurrently, read), (index_picks(catalogue), pypi_picks(catalogue)))
-    return [wheel for wheels in hosts for wheel in wheels if wheel]
+    hosts = ((catalogue.index, _index_picks(catalogue)), (catalogue.pypi, _pypi_picks(catalogue)))
+    return [
+        wheel for wheels in concurrently(lambda host: read_host(*host), hosts) for wheel in wheels if wheel
+    ]
 
 
 def _open(wheel: ListedWheel, members: list[Fetched]) -> OpenedWheel:

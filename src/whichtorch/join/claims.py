@@ -13,6 +13,7 @@ TOP_LEVEL = ""
 class Rank(IntEnum):
     """When sources disagree, the highest wins."""
 
+    SUPERSEDED = -1  # A newer wheel states the same field, so this is not even a conflict.
     CROSS_CHECK = 0  # Can raise a conflict, and never supplies a value.
     DOCUMENT = 1
     OLDER_WHEEL = 2  # Of an earlier patch. The script, at the head of its branch, is the better witness.

@@ -10,18 +10,18 @@ from whichtorch.gather.reader import Problem
 from whichtorch.gather.sources import RELEASE_MD, Build
 from whichtorch.join import published, shipped, stated
 from whichtorch.join.assemble import Layout, assemble
-from whichtorch.join.builds import Standing, standings
+from whichtorch.join.builds import Standing, coming_release, standings
 from whichtorch.join.claims import TOP_LEVEL, Claim, Slot
-from whichtorch.join.fates import Fates, without_withdrawn
+from whichtorch.join.fates import Fate, Fates, without_withdrawn
 from whichtorch.join.gaps import Gap, failures, gaps
 from whichtorch.join.settle import Ledger
 from whichtorch.join.stated import id_of
 from whichtorch.platforms import ARCHITECTURE_FIELDS, LINUX
-from whichtorch.versions import numeric
 
 _IDENTITY = ("torch_version", "cuda_build", "channel")
+_RAW_ASSIGNMENTS = ("arch_list_base", "arch_list_build")
 _PLATFORM_OF = {field: platform for platform, field in ARCHITECTURE_FIELDS.items()}
-_PLATFORM_OF |= {"arch_list_base": LINUX, "arch_list_build": LINUX}
+_PLATFORM_OF |= dict.fromkeys(_RAW_ASSIGNMENTS, LINUX)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,23 @@ def _settle_fields(
     elsewhere = (*_IDENTITY, "wheels", "cudnn_archives")
     own = [fact for fact in earlier if fact.slot.record != TOP_LEVEL and fact.slot.field not in elsewhere]
     ledger.drop(fact for fact in own if not applies(fact))
-    ledger.settle(filter(applies, claims), filter(applies, own))
+    raw = [fact for fact in own if applies(fact) and fact.slot.field in _RAW_ASSIGNMENTS]
+    fresh = list(filter(applies, claims))
+    ledger.settle(
+        (claim for claim in fresh if claim.slot.field not in _RAW_ASSIGNMENTS),
+        (fact for fact in own if applies(fact) and fact.slot.field not in _RAW_ASSIGNMENTS),
+    )
+
+    # Raw assignments only spell out a list. Once that is verified without them, they are not missed.
+    carried = {fact.slot for fact in ledger.carried}
+    missed = [
+        fact
+        for fact in raw
+        if Slot(fact.slot.record, ARCHITECTURE_FIELDS[LINUX]) in carried
+        or ledger.fates.of(fact) is Fate.UNHEARD
+    ]
+    ledger.drop(raw)
+    ledger.settle((claim for claim in fresh if claim.slot.field in _RAW_ASSIGNMENTS), missed)
 
 
 def _settle_cudnn_archives(
@@ -129,13 +145,13 @@ def _settle_cudnn_archives(
 def _settle_top_level(
     ledger: Ledger, findings: Findings, earlier: list[Claim], builds: dict[Build, Standing]
 ) -> None:
-    # Where no index could say, RELEASE.md's row is taken to mean that the release is out.
-    out = [build.release for build, standing in builds.items() if standing.released is not False]
-    newest = max(out, key=numeric, default="0")
-    own = [fact for fact in earlier if fact.slot.field in ("next_release", "cudnn_releases")]
-    arrived = [
-        f for f in own if f.slot.field == "next_release" and numeric(f.value["version"]) <= numeric(newest)
-    ]
-    ledger.drop(arrived)
-    claims = chain(stated.next_release(findings, newest), stated.cudnn_releases(findings))
-    ledger.settle(claims, (fact for fact in own if fact not in arrived))
+    coming = coming_release(findings, builds)
+    plans = [fact for fact in earlier if fact.slot.field == "next_release"]
+    out = {build.release for build, standing in builds.items() if standing.released}
+    # A plan is not owed once it has come true, or when its row no longer gives a date.
+    owed = [fact for fact in plans if fact.value["version"] not in out and coming is None]
+    ledger.drop(fact for fact in plans if fact not in owed)
+    releases = [fact for fact in earlier if fact.slot.field == "cudnn_releases"]
+    ledger.settle(
+        chain(stated.next_release(findings, coming), stated.cudnn_releases(findings)), owed + releases
+    )

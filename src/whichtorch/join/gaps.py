@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from whichtorch.gather.findings import Findings
-from whichtorch.gather.reader import Problem
+from whichtorch.gather.reader import Kind, Problem
 from whichtorch.gather.sources import CUDA_NOTES, RELEASE_MD, Build, manifest_label, manifest_url
-from whichtorch.join.builds import Standing
+from whichtorch.join.builds import Standing, coming_release
 from whichtorch.join.claims import Claim, Rank, Slot
 from whichtorch.join.stated import id_of
 from whichtorch.platforms import ARCHITECTURE_FIELDS, PLATFORMS
@@ -29,10 +29,13 @@ def failures(findings: Findings, facts: Mapping[Slot, Claim]) -> list[Problem]:
     for (build, platform), answer in findings.scripts.items():
         fact = facts.get(Slot(id_of(build), ARCHITECTURE_FIELDS[platform]))
         served[answer.url].append(fact is not None and fact.rank > Rank.SCRIPT)
+    # One 403 may be a missing file. When upstream's own host gives nothing else, it is shutting us out.
+    shut_out = findings.snapshot.origin == "live" and not any(wheel.listed.cuda for wheel in findings.wheels)
     return [
         problem
         for url, problem in findings.problems.items()
-        if problem.is_failure and not (url in served and all(served[url]))
+        if (problem.is_failure or (shut_out and problem.kind is Kind.DENIED))
+        and not (url in served and all(served[url]))
     ]
 
 
@@ -49,6 +52,10 @@ def gaps(findings: Findings, builds: Mapping[Build, Standing], facts: Mapping[Sl
     if (document := findings.catalogue.release_md) and document.facts.support_fault:
         found.append(
             Gap(f"its support matrices were not checked: {document.facts.support_fault}", RELEASE_MD)
+        )
+    if (row := coming_release(findings, builds)) and not row.date:
+        found.append(
+            Gap(f"line {row.quote.line} gives no date for the next release, {row.version}", RELEASE_MD)
         )
     return found
 

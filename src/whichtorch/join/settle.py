@@ -37,14 +37,16 @@ class Ledger:
             if _succeeds(winners.get(fact.slot), fact, same_source_heard=source == "both"):
                 continue
             fate = self.fates.of(fact)
-            if fate is Fate.REPLACED or (fate is Fate.GONE and self.allow_removals):
+            if fate is Fate.YANKED or (fate is Fate.GONE and self.allow_removals):
                 self.dropped.add(fact.slot)
             else:
                 winners[fact.slot] = fact
                 self.carried.append(fact)
         self.facts |= winners
 
-        rivals = fresh.merge(_table(winners.values()), on=_SLOT, suffixes=("", "_won"))
+        rivals = fresh[fresh["rank"] > Rank.SUPERSEDED].merge(
+            _table(winners.values()), on=_SLOT, suffixes=("", "_won")
+        )
         losers = rivals[rivals["text"].notna() & (rivals["text"] != rivals["text_won"])]
         self.conflicts += losers["claim"].tolist()
 

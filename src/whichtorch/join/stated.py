@@ -6,6 +6,7 @@ from whichtorch.dataset.model import record_id
 from whichtorch.gather.findings import Findings
 from whichtorch.gather.sources import CUDNN_FOLDER, Build, manifest_label
 from whichtorch.join.claims import TOP_LEVEL, Claim, Rank, Slot, cite
+from whichtorch.parsers.release_md import PlannedRelease
 from whichtorch.platforms import AARCH64, ARCHITECTURE_FIELDS, LINUX, WINDOWS
 from whichtorch.versions import major, numeric
 
@@ -60,12 +61,8 @@ def support_matrices(findings: Findings) -> Iterator[Claim]:
             yield Claim(slot, row.architectures, Rank.CROSS_CHECK, evidence)
 
 
-def next_release(findings: Findings, newest_out: str) -> Iterator[Claim]:
-    if not (document := findings.catalogue.release_md):
-        return
-    coming = [row for row in document.facts.cadence if numeric(row.version) > numeric(newest_out)]
-    row = min(coming, key=lambda row: numeric(row.version), default=None)
-    if row and row.date:
+def next_release(findings: Findings, row: PlannedRelease | None) -> Iterator[Claim]:
+    if row and row.date and (document := findings.catalogue.release_md):
         evidence = cite(document.source, findings.snapshot.date, row.quote)
         value = {"version": row.version, "date": row.date}
         yield Claim(Slot(TOP_LEVEL, "next_release"), value, Rank.DOCUMENT, evidence)

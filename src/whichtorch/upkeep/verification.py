@@ -3,27 +3,31 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
-from functools import cache
 from typing import Any
 
 from whichtorch.compare.values import same
 from whichtorch.dataset.model import FIXTURES_NOTICE, Dataset, Record
-from whichtorch.errors import ParseError
 from whichtorch.fetch.addresses import PYPI_LISTING
 from whichtorch.fetch.snapshot import Snapshot
 from whichtorch.gather.findings import Findings
-from whichtorch.gather.reader import Reader, concurrently, document_of
+from whichtorch.gather.reader import Reader, concurrently
 from whichtorch.gather.sources import INDEX_LISTING, RELEASE_MD, is_upstream_document
 from whichtorch.gather.wheels import cited_url
 from whichtorch.join import published
 from whichtorch.join.assemble import FIELDS, Layout
 from whichtorch.join.claims import TOP_LEVEL, Evidence, Slot
-from whichtorch.join.draft import join
+from whichtorch.join.draft import Draft, join
 from whichtorch.text import count
+from whichtorch.upkeep.quotes import QUOTE_GONE, UNREACHABLE, QuoteJudge
 
-VALUE_DIFFERS, QUOTE_GONE, UNREACHABLE = "value-differs", "quote-gone", "unreachable"
+VALUE_DIFFERS = "value-differs"
 # What `record` says for a fact that belongs to no record.
 WHOLE_DATASET = "dataset"
+# Gaps are reported for the second field of each pair, which comes from the same document.
+_SAME_DOCUMENT = {
+    **dict.fromkeys(("arch_list_base", "arch_list_build"), "gpu_architectures"),
+    **dict.fromkeys(("toolkit_driver_linux", "toolkit_driver_windows"), "min_driver_family"),
+}
 
 
 @dataclass(frozen=True)
@@ -88,13 +92,14 @@ def verify(reader: Reader, findings: Findings, dataset: Dataset, only: Collectio
     fresh = published.values(draft.dataset)
 
     if dataset.is_reference_format:
-        failed = [problem.message for problem in draft.failures]
-        found = [*_against_derivation(stated, fresh, failed)]
-        found += [Failure(WHOLE_DATASET, "sources", UNREACHABLE, message) for message in failed]
+        found = [*_against_derivation(reader, draft, stated, fresh)]
     else:
         cited = {slot: entries for slot, entries in published.evidence(dataset).items() if slot in stated}
         _fetch_cited(reader, findings, {entry.url for entries in cited.values() for entry in entries})
         found = [*_against_citations(reader, records, stated, cited, fresh)]
+        found += (
+            failure for record in records.values() for failure in _against_own_evidence(dataset, record)
+        )
 
     first: dict[tuple[str, str], Failure] = {}
     for failure in found:
@@ -104,17 +109,26 @@ def verify(reader: Reader, findings: Findings, dataset: Dataset, only: Collectio
 
 
 def _against_derivation(
-    stated: dict[Slot, Any], fresh: dict[Slot, Any], failed: list[str]
+    reader: Reader, draft: Draft, stated: dict[Slot, Any], fresh: dict[Slot, Any]
 ) -> Iterator[Failure]:
+    wanted_from = {Slot(gap.record or "", gap.field or ""): gap.url for gap in draft.gaps}
     for slot, value in stated.items():
-        if slot not in fresh and failed:
-            yield _failure(slot, UNREACHABLE, failed[0])
-        elif not same(slot.field, value, fresh.get(slot)):
-            yield _differs(slot, value, fresh.get(slot))
+        if same(slot.field, value, fresh.get(slot)):
+            continue
+        field = _SAME_DOCUMENT.get(slot.field, slot.field)
+        problem = reader.problems.get(wanted_from.get(Slot(slot.record, field)) or "")
+        why = problem.message if problem else _doubt(reader, expected=())
+        yield (
+            _failure(slot, UNREACHABLE, why)
+            if why and slot not in fresh
+            else _differs(slot, value, fresh.get(slot))
+        )
+    # A value that agrees may do so only because the source that would have overruled it was down.
+    yield from (Failure(WHOLE_DATASET, "sources", UNREACHABLE, problem.message) for problem in draft.failures)
 
 
 def _fetch_cited(reader: Reader, findings: Findings, urls: set[str]) -> None:
-    """The derivation reads nearly all of them. The rest are, say, wheels that a newer patch replaced."""
+    """The derivation reads nearly all of them. The rest are yanked wheels, and scripts that moved."""
     listings = filter(None, (findings.catalogue.index, findings.catalogue.pypi))
     listed = {cited_url(wheel): wheel for listing in listings for wheel in listing.facts}
 
@@ -134,10 +148,8 @@ def _against_citations(
     cited: dict[Slot, list[Evidence]],
     fresh: dict[Slot, Any],
 ) -> Iterator[Failure]:
-    # Which builds exist rests on these three, so without one of them a missing value proves nothing.
-    catalogue = [reader.problems.get(url) for url in (RELEASE_MD, INDEX_LISTING, PYPI_LISTING)]
-    doubt = next((problem.message for problem in catalogue if problem and problem.is_failure), None)
-    judge = _QuoteJudge(reader)
+    doubt = _doubt(reader, expected={entry.url for entries in cited.values() for entry in entries})
+    judge = QuoteJudge(reader)
     for slot, value in stated.items():
         verdicts = dict(filter(None, map(judge, cited.get(slot, ()))))
         if slot.field == "cudnn_archives":
@@ -159,47 +171,31 @@ def _against_citations(
     missing = defaultdict(list)
     for slot in fresh.keys() - stated.keys():
         missing[slot.record].append(slot)
-    for name, record in records.items():
+    for name in records:
         yield from (_differs(slot, None, fresh[slot]) for slot in sorted(missing[name]) if not doubt)
-        quotes = [entry.quote for entry in cited.get(Slot(name, "cuda_build"), ())]
-        if quotes and record.get("source_quote") not in quotes:
-            yield Failure(name, "source_quote", QUOTE_GONE, "it is not the quote in the record's evidence")
 
 
-class _QuoteJudge:
-    """Gives the reason and detail why a quote does not stand, or None. White space may have moved."""
-
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-        self._text = cache(self._read)
-
-    def __call__(self, entry: Evidence) -> tuple[str, str] | None:
-        problem, text = self._reader.problems.get(entry.url), self._text(entry.url, entry.member)
-        if text is None:
-            return (
-                UNREACHABLE,
-                problem.message if problem else f"{entry.url} is not among upstream's documents now",
-            )
-        if not entry.quote.strip() or _squeezed(entry.quote) not in text:
-            return (
-                QUOTE_GONE,
-                problem.message if problem else f"{entry.url} no longer has {entry.quote[:200]!r}",
-            )
-        return (UNREACHABLE, problem.message) if problem else None
-
-    def _read(self, url: str, member: str | None) -> str | None:
-        if url not in self._reader.fetched:
-            return None
-        try:
-            return "".join(
-                _squeezed(document_of(s).text) for s in self._reader.fetched[url] if s.member == member
-            )
-        except ParseError:
-            return None
+def _against_own_evidence(dataset: Dataset, record: Record) -> Iterator[Failure]:
+    """A record's source and dates summarise its evidence, and may claim no more than that."""
+    evidence = record.get("evidence", {})
+    identity = evidence.get("cuda_build", [])
+    for field, key, reason in (("source", "url", VALUE_DIFFERS), ("source_quote", "quote", QUOTE_GONE)):
+        if identity and record.get(field) not in [entry[key] for entry in identity]:
+            yield Failure(record["id"], field, reason, "it is not the one in the record's evidence")
+    dates = [entry["verified"] for entries in evidence.values() for entry in entries]
+    if dates and record.get("last_verified", "") > min(dates):
+        yield Failure(record["id"], "last_verified", VALUE_DIFFERS, f"its oldest evidence is of {min(dates)}")
+    for field in ("last_verified", "stale_after"):
+        if dataset.data[field] > record.get(field, dataset.data[field]):
+            yield Failure(WHOLE_DATASET, field, VALUE_DIFFERS, f"{record['id']} has {record[field]}")
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
+def _doubt(reader: Reader, expected: Collection[str]) -> str | None:
+    """Which builds exist rests on three documents. Without one of them, a missing value proves nothing."""
+    for url in (RELEASE_MD, INDEX_LISTING, PYPI_LISTING):
+        if (problem := reader.problems.get(url)) and (problem.is_failure or url in (RELEASE_MD, *expected)):
+            return problem.message
+    return None
 
 
 def _differs(slot: Slot, stated: object, fresh: object) -> Failure:

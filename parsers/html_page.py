@@ -1,11 +1,19 @@
-"""Half of a page of links looks just like a page with fewer links, except at its end."""
+"""What is checked of an HTML page before it is parsed."""
 
 import re
 
+from whichtorch import limits
 from whichtorch.parsers.document import Document
 
 
+def require_bounded_page(document: Document) -> None:
+    if document.text.count("<") > limits.HTML_TAGS:
+        raise document.error(f"has more than the limit of {limits.HTML_TAGS:,} HTML tags")
+
+
 def require_whole_page(document: Document) -> None:
+    """Half of a page of links looks just like a page with fewer links, except at its end."""
+    require_bounded_page(document)
     opened = re.search(r"<(html|body)\b", document.text, re.I)
     closed = re.search(r"</(html|body)\s*>", document.text, re.I)
     inside_tag = document.text.rfind("<") > document.text.rfind(">")
