@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --config-settings editable_mode=strict
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --config-settings editable_mode=strict
+# Prefect starts slowly without bytecode. This uses every core, where pip would use one.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib || true
 
 # A strict editable install is a tree of links, so it is made again whenever the list of files changes.
 FILES := $(shell find src/whichtorch flows parsers fixtures output -type f ! -name '.*' ! -name '*.pyc' | sort | cksum | tr -d ' \t')
@@ -44,9 +46,11 @@ clean:
 .venv/run-$(FILES): .venv/pyvenv.cfg pyproject.toml constraints.txt
 	@echo "Installing into .venv, which takes a minute or two the first time" >&2
 	$(INSTALL) --editable .
+	@$(COMPILE)
 	@rm -f .venv/run-* && touch $@
 
 .venv/test-$(FILES): .venv/pyvenv.cfg pyproject.toml constraints.txt
 	@echo "Installing into .venv, which takes a minute or two the first time" >&2
 	$(INSTALL) --editable '.[test,lint]'
+	@$(COMPILE)
 	@rm -f .venv/run-* .venv/test-* && touch .venv/run-$(FILES) $@

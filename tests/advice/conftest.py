@@ -1,30 +1,12 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
-from whichtorch import load
 from whichtorch.advice.catalog import Catalog
 from whichtorch.cli.main import main
-from whichtorch.dataset.model import FILE_NAME
-from whichtorch.dataset.reading import shipped_path
 
 
 @pytest.fixture(scope="session")
-def dataset_path(tmp_path_factory):
-    """The dataset that the fixtures give. The shipped one is that, until a live refresh replaces it."""
-    if load(shipped_path()).origin == "fixtures":
-        return shipped_path()
-    folder = tmp_path_factory.mktemp("offline")
-    command = [sys.executable, "-m", "whichtorch", "refresh", "--offline", "--output", folder / "output"]
-    subprocess.run(command, check=True, env={**os.environ, "WHICHTORCH_HOME": str(folder / "home")})
-    return folder / "output" / FILE_NAME
-
-
-@pytest.fixture(scope="session")
-def dataset(dataset_path):
-    return load(dataset_path)
+def dataset_path(offline):
+    return offline.path
 
 
 @pytest.fixture(scope="session")

@@ -61,3 +61,9 @@ def test_recommend_says_that_it_left_a_tag_aside(dataset):
 def test_a_gpu_that_is_not_text_is_refused(gpu, dataset):
     with pytest.raises(InputError, match="gpu must be a name"):
         check(gpu, dataset=dataset)
+
+
+def test_a_change_of_driver_is_not_offered_for_a_wheel_that_this_python_lacks(dataset):
+    result = check("RTX 3090", torch="2.14", driver="550", python="3.15", dataset=dataset)
+    assert set(result.causes) == {"python-unsupported", "driver-too-old"}
+    assert [line for line in result.advice if line.startswith("To keep")] == []

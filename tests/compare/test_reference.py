@@ -8,15 +8,11 @@ import whichtorch
 from benchmarks.wheel_diff import FOLDER_VARIABLE, real_pair
 from tests.support.server import Server
 from whichtorch.dataset.model import record_id
-from whichtorch.dataset.reading import shipped_path
 
 
 @pytest.fixture
-def corrections(shared):
-    ours = whichtorch.load(shipped_path())
-    if ours.origin != "fixtures":
-        pytest.skip("the shipped dataset is from a later refresh")
-    return whichtorch.diff(shared / "reference/pairings.json", ours).to_dict()
+def corrections(shared, dataset):
+    return whichtorch.diff(shared / "reference/pairings.json", dataset).to_dict()
 
 
 def test_the_values_that_the_reference_has_wrong_and_no_others(corrections):

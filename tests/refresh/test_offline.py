@@ -6,28 +6,13 @@ import json
 import jsonschema
 import pytest
 
-from tests.support.inline import without_prefect
 from tests.support.mirrors import FIXTURES, ROOT
 from tests.support.runs import Output
-from whichtorch.cli.main import main
 from whichtorch.compare.values import same
 from whichtorch.fetch.addresses import mirror_path
 from whichtorch.fixtures.generate import facts, generated_files
 from whichtorch.platforms import ARCHITECTURE_FIELDS
 from whichtorch.versions import numeric
-
-
-@pytest.fixture(scope="module")
-def offline(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("offline")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WHICHTORCH_HOME", str(folder / "home"))
-        with without_prefect():
-            assert (
-                main(["refresh", "--offline", "--output", str(folder / "output"), "--today", "2031-05-05"])
-                == 0
-            )
-    return Output(folder / "output")
 
 
 @pytest.mark.parametrize("name", ["pairings.json", "pairings.csv", "pairings.md", "pairings.schema.json"])

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.site.sites import BASE_URL, DATASET, built, save_hostile
+from tests.site.sites import BASE_URL, built, save_hostile
 
 # Without these, Chromium looks for Google's hosts at every start.
 _QUIET = [
@@ -17,8 +17,8 @@ _QUIET = [
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    return built(DATASET, tmp_path_factory.mktemp("served") / "sub" / "path", "--base-url", BASE_URL)
+def site(offline, tmp_path_factory):
+    return built(offline.path, tmp_path_factory.mktemp("served") / "sub" / "path", "--base-url", BASE_URL)
 
 
 @pytest.fixture(scope="session")

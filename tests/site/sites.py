@@ -2,14 +2,11 @@
 
 import json
 from html.parser import HTMLParser
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from whichtorch.cli.main import main
 
-ROOT = Path(__file__).resolve().parents[2]
-DATASET = ROOT / "output" / "pairings.json"
 BASE_URL = "https://example.org/whichtorch/"
 ID = "pytorch-2-7-with-cuda-12-8"
 SCRIPT = "<script>window.injected = 1</script><img src=x onerror='window.injected = 1'>\"'&amp;"

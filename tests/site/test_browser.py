@@ -12,7 +12,7 @@ import pytest
 
 import whichtorch
 from tests.site import agreement
-from tests.site.sites import DATASET, ID, SCRIPT
+from tests.site.sites import ID, SCRIPT
 
 KINDS = ["matrix.html", "gpus.html", "gpu-pascal.html", f"{ID}/index.html", "changes.html", "data.html"]
 
@@ -29,8 +29,8 @@ def assert_agreement(page, dataset, count):
     return answers
 
 
-def test_the_picker_agrees_with_check_and_recommend(open_page, site):
-    answers = assert_agreement(open_page(site), whichtorch.load(DATASET), 400)
+def test_the_picker_agrees_with_check_and_recommend(open_page, site, dataset):
+    answers = assert_agreement(open_page(site), dataset, 400)
     assert {answer["check"][1] for answer in answers} >= {"runs", "runs-with-limits", "fails"}
     assert len({cause for answer in answers for cause in answer["check"][2]}) >= 7
 
@@ -39,7 +39,7 @@ def test_it_agrees_on_the_reference_too(open_page, reference_site, shared):
     assert_agreement(open_page(reference_site), whichtorch.load(shared / "reference" / "pairings.json"), 100)
 
 
-def test_the_keyboard_alone_gets_a_command_and_a_link_to_it(open_page, site):
+def test_the_keyboard_alone_gets_a_command_and_a_link_to_it(open_page, site, dataset):
     page = open_page(site, permissions=["clipboard-read", "clipboard-write"])
 
     def tab_to(selector):
@@ -64,7 +64,7 @@ def test_the_keyboard_alone_gets_a_command_and_a_link_to_it(open_page, site):
     page.wait_for_selector("text=Copied")
 
     asked = {"gpu": "NVIDIA GeForce GTX 1080", "driver": "580", "platform": "linux-x86_64", "installer": "uv"}
-    command = whichtorch.recommend(**asked, dataset=DATASET).best.command
+    command = whichtorch.recommend(**asked, dataset=dataset).best.command
     assert page.evaluate("navigator.clipboard.readText()") == command
     assert parameters(page) == asked
     page.reload()

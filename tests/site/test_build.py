@@ -9,10 +9,8 @@ from bs4 import BeautifulSoup
 import whichtorch
 from tests.site.sites import (
     BASE_URL,
-    DATASET,
     ID,
     JAVASCRIPT,
-    ROOT,
     SCRIPT,
     broken_links,
     build,
@@ -21,6 +19,7 @@ from tests.site.sites import (
     record,
     save,
 )
+from tests.support.mirrors import ROOT
 from whichtorch.site.changes import changes_beside, render
 from whichtorch.site.folder import MANIFEST, write_site
 from whichtorch.site.links import is_web_url
@@ -30,11 +29,6 @@ ATOM = {"": "http://www.w3.org/2005/Atom"}
 
 def soup(path):
     return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-
-
-@pytest.fixture(scope="module")
-def dataset():
-    return whichtorch.load(DATASET)
 
 
 def test_no_link_is_broken(site, hostile_site):
@@ -75,16 +69,16 @@ def test_a_conflict_stands_beside_its_value(hostile_site):
     assert fact.select_one(".conflict code").text == SCRIPT
 
 
-def test_the_downloads_are_the_published_files(site):
+def test_the_downloads_are_the_published_files(site, offline):
     for name in ("pairings.json", "pairings.csv", "pairings.schema.json"):
-        assert (site / name).read_bytes() == (DATASET.parent / name).read_bytes()
+        assert (site / name).read_bytes() == (offline.folder / name).read_bytes()
 
 
-def test_the_readmes_matrix_is_the_sites(site, dataset):
-    if dataset.origin != "fixtures":
+def test_the_readmes_matrix_is_the_sites(site):
+    if whichtorch.load(ROOT / "output" / "pairings.json").origin != "fixtures":
         pytest.skip("output/ holds a live refresh")
     assert (ROOT / "docs" / "matrix.svg").read_bytes() == (site / "matrix.svg").read_bytes(), (
-        "run `whichtorch site --dataset output/pairings.json`, and copy site/matrix.svg to docs/"
+        "run `make output`"
     )
 
 

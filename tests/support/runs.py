@@ -1,15 +1,18 @@
 """Fixtures that run commands in this process, as a user would type them."""
 
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from tests.support.inline import without_prefect
 from tests.support.mirrors import Mirror
 from tests.support.server import Server
+from whichtorch import load
 from whichtorch.cli.main import main
 from whichtorch.fetch import hosts
 
@@ -88,6 +91,22 @@ def refresh(run, mirror, output):
         )
 
     return refresh
+
+
+@pytest.fixture(scope="session")
+def offline(tmp_path_factory):
+    """What the fixtures give. Tests of known values use this, since a live refresh may replace output/."""
+    folder = tmp_path_factory.mktemp("offline")
+    with patch.dict(os.environ, WHICHTORCH_HOME=str(folder / "home")), without_prefect():
+        from whichtorch.flows.refresh import refresh
+
+        refresh(output=str(folder / "output"), offline=True, today="2031-05-05")
+    return Output(folder / "output")
+
+
+@pytest.fixture(scope="session")
+def dataset(offline):
+    return load(offline.path)
 
 
 _FIRST_RUN = {}

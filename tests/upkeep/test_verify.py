@@ -2,8 +2,7 @@ import re
 
 import pytest
 
-from tests.support.mirrors import NOTES, PYPI, RELEASE_MD, ROOT, WINDOWS_211, tiny_wheel
-from tests.support.runs import Output
+from tests.support.mirrors import NOTES, PYPI, RELEASE_MD, WINDOWS_211, tiny_wheel
 from tests.support.server import respond
 
 RECORD = "pytorch-2-11-with-cuda-12-6"
@@ -20,10 +19,8 @@ def verify(run, published, mirror):
     return verify
 
 
-def test_the_committed_output_passes_offline(run):
-    if Output(ROOT / "output").data["origin"] != "fixtures":
-        pytest.skip("output/ holds a real refresh")
-    result = run("verify", "--offline", "--dataset", ROOT / "output" / "pairings.json")
+def test_our_own_output_passes_offline(run, offline):
+    result = run("verify", "--offline", "--dataset", offline.path)
     assert result.code == 0
     assert re.match(r"Verified \d+ values of 54 records.\n.*fixtures", result.out)
 

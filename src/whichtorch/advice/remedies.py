@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from whichtorch.advice.catalog import Catalog
 from whichtorch.advice.driver_rules import bounds_of
-from whichtorch.advice.findings import DRIVER_DROPPED_GPU, DRIVER_TOO_OLD, LIMITED
+from whichtorch.advice.findings import DRIVER_DROPPED_GPU, DRIVER_TOO_OLD, LIMITED, PYTHON_UNSUPPORTED
 from whichtorch.advice.generations import JETSON, Generation
 from whichtorch.advice.machine import Gpu, Machine
 from whichtorch.advice.pythons import spell_tags
@@ -28,6 +28,8 @@ _CUDA_COMPAT = "On data-centre cards under Linux, NVIDIA's cuda-compat package m
 def driver_remedies(catalog: Catalog, machine: Machine, judgement: Judgement) -> list[str]:
     """How the same build would run on another driver, if it would."""
     if machine.driver is None or not {DRIVER_TOO_OLD, DRIVER_DROPPED_GPU}.intersection(judgement.causes):
+        return []
+    if PYTHON_UNSUPPORTED in judgement.causes:  # Judged again by its CUDA, it might be the index's wheel.
         return []
     on_any_driver = judge(catalog, machine._replace(driver=None), judgement.torch)
     if not on_any_driver.passes:

@@ -164,7 +164,8 @@ function verdictCard(machine, checked, fix, installer) {
   const fails = checked.verdict === "fails";
   // With a failure on show, what is in order would only distract.
   const findings = checked.findings.filter(({ effect }) => !fails || effect === "fails" || effect === "note");
-  const anyDriver = fails && lookUpVerdict({ ...machine, driver: "" }, checked.torch, checked.cuda);
+  const hasWheel = !checked.causes.includes("python-unsupported");
+  const anyDriver = fails && hasWheel && lookUpVerdict({ ...machine, driver: "" }, checked.torch, checked.cuda);
   const onAnotherDriver = anyDriver && anyDriver.verdict.startsWith("runs");
   const causes = checked.causes.map((cause) => element("code", { class: "cause" }, cause));
   return card(
