@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --config-settings editable_mode=strict
-# Prefect starts slowly without bytecode. This uses every core, where pip would use one.
-COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib || true
+# Everything starts slowly without bytecode. This uses every core, where pip would use one.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib build/__editable__* || true
 
 # A strict editable install is a tree of links, so it is made again whenever the list of files changes.
 FILES := $(shell find src/whichtorch flows parsers fixtures output -type f ! -name '.*' ! -name '*.pyc' | sort | cksum | tr -d ' \t')

@@ -1,6 +1,6 @@
 """`check` and `recommend` for a described machine, as whole processes, against `python -c pass`.
 
-Run it in an environment with a regular install: an editable install's import hook slows the baseline.
+It needs the package's bytecode to be compiled, as pip and `make` leave it.
 """
 
 import os

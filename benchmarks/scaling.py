@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import re
+import statistics
 import tempfile
 import time
 import tracemalloc
@@ -36,15 +37,20 @@ def measure() -> list[Row]:
     ):
         folder = Path(name)
         return [
-            *_compare("A mirror with 10 times the releases", lambda scale: _refresh(folder, scale), rounds=2),
+            *_compare("A mirror with 10 times the releases", lambda scale: _refresh(folder, scale), rounds=3),
             *_compare("A dataset 10 times the size", lambda scale: _recommend(folder, scale), rounds=7),
-            *_compare("A paste 10 times the size", _paste, rounds=3),
+            *_compare("A paste 10 times the size", _paste, rounds=7),
         ]
 
 
 def _compare(what: str, prepare: Callable[[int], Work], rounds: int) -> list[Row]:
     prepare(1)()  # Imports and other costs that come once would flatter the ratio.
-    times = [min(_seconds(prepare(scale)) for _ in range(rounds)) for scale in (1, 10)]
+    # The sizes take turns, and the small one is averaged, so that a busy moment costs both alike.
+    small_rounds, large_rounds = [], []
+    for _ in range(rounds):
+        small_rounds.append(statistics.mean(_seconds(prepare(1)) for _ in range(5)))
+        large_rounds.append(_seconds(prepare(10)))
+    times = [statistics.median(small_rounds), statistics.median(large_rounds)]
     peaks = [_megabytes(prepare(scale)) for scale in (1, 10)]
     return [
         Row(
