@@ -15,7 +15,9 @@ from whichtorch.platforms import ARCHITECTURE_FIELDS
 from whichtorch.versions import numeric
 
 
-@pytest.mark.parametrize("name", ["pairings.json", "pairings.csv", "pairings.md", "pairings.schema.json"])
+@pytest.mark.parametrize(
+    "name", ["pairings.json", "pairings.index", "pairings.csv", "pairings.md", "pairings.schema.json"]
+)
 def test_the_committed_output_equals_a_rebuild(offline, name):
     if Output(ROOT / "output").data["origin"] != "fixtures":
         pytest.skip("output/ holds a real refresh")

@@ -73,7 +73,7 @@ def test_a_full_disk_leaves_the_old_dataset_whole(published, refresh, mirror, mo
     assert refresh().json["changed"] is True
 
 
-@pytest.mark.parametrize("renames", [1, 5])
+@pytest.mark.parametrize("renames", [1, 6])
 def test_a_stop_between_renames_leaves_the_old_dataset_and_the_next_run_recovers(
     published, refresh, mirror, monkeypatch, renames
 ):

@@ -11,8 +11,8 @@ from whichtorch.advice.ranking import Offer, best_offer, find_fix, rank
 from whichtorch.advice.results import CheckResult, Install, Recommendation, Rejected
 from whichtorch.advice.spellings import parse_torch
 from whichtorch.advice.verdict import ASK_FOR_GPU, judge
+from whichtorch.dataset.index import load_for_advice
 from whichtorch.dataset.model import Dataset
-from whichtorch.dataset.reading import load
 from whichtorch.errors import InputError
 from whichtorch.versions import release_of
 
@@ -148,7 +148,7 @@ def _names(gpu: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def _catalog(dataset: Dataset | str | PathLike[str] | None) -> Catalog:
-    return Catalog(dataset if isinstance(dataset, Dataset) else load(dataset))
+    return Catalog(dataset if isinstance(dataset, Dataset) else load_for_advice(dataset))
 
 
 def _install(offer: Offer, installer: str, present: Torch) -> Install:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from whichtorch.dataset.model import FILE_NAME, Dataset
-from whichtorch.dataset.shape import check_shape
 from whichtorch.home import latest_folder
 from whichtorch.text import parse_json, read_file
 
@@ -21,6 +20,8 @@ def load(path: str | os.PathLike[str] | None = None) -> Dataset:
 
 
 def from_text(text: str, name: str, path: str | None = None) -> Dataset:
+    from whichtorch.dataset.shape import check_shape  # Not needed when the index is read.
+
     data = parse_json(text, name)
     check_shape(data, name)
     return Dataset(data, path)

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from whichtorch.compare.refresh_report import RefreshReport
+from whichtorch.dataset.index import INDEX_NAME, index_of
 from whichtorch.dataset.model import FILE_NAME, Dataset
 from whichtorch.dataset.reading import refreshed_date
 from whichtorch.errors import JobError
@@ -36,8 +37,10 @@ def approve(draft: Draft, baseline: Dataset | None, archive: Archive) -> list[st
 
 def publish(folder: Path, dataset: Dataset, report: RefreshReport | None) -> str | None:
     """The caller holds the folder's lock. Returns a warning, if there is one."""
+    data = json_bytes(dataset.data)
     files = {
-        FILE_NAME: json_bytes(dataset.data),
+        FILE_NAME: data,
+        INDEX_NAME: index_of(dataset, data),
         "pairings.csv": as_csv(dataset).encode(),
         "pairings.md": as_markdown(dataset).encode(),
         "pairings.schema.json": schema_text().encode(),

@@ -1,0 +1,70 @@
+"""`pairings.index`: the part of a dataset that `check` and `recommend` use, at a fifth of its size.
+
+Its first line holds a checksum of `pairings.json` and of the JSON that follows. If either was edited, or the
+index is missing, the dataset itself is read. So the index can make an answer quicker, and never different.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from zlib import crc32
+
+from whichtorch import limits
+from whichtorch.dataset.model import Dataset, Record
+from whichtorch.dataset.reading import default_path, load
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+INDEX_NAME = "pairings.index"
+# Raise this when the index must hold more, so that older ones are passed over.
+_LAYOUT = 1
+_LEFT_OUT = (
+    *("documents", "sources", "cudnn_releases", "cudnn_archives", "conflicts"),
+    *("verified_fields", "derived_fields", "source_quote", "arch_list_base", "arch_list_build"),
+)
+
+
+def index_of(dataset: Dataset, published: bytes) -> bytes:
+    """`published` is the dataset's `pairings.json`."""
+    data = {**_slim(dataset.data), "records": [_slim(record) for record in dataset.records]}
+    body = json.dumps(data, separators=(",", ":")).encode() + b"\n"
+    return _heading(published, body) + b"\n" + body
+
+
+def load_for_advice(path: str | os.PathLike[str] | None) -> Dataset:
+    path = default_path() if path is None else os.fspath(path)
+    try:
+        heading, _, body = _read(os.path.join(os.path.dirname(path), INDEX_NAME)).partition(b"\n")
+        # A pipe can be read only once.
+        if os.path.isfile(path) and heading == _heading(_read(path), body):
+            return Dataset(json.loads(body), path)
+    except (OSError, ValueError):
+        pass
+    return load(path)
+
+
+def _heading(published: bytes, body: bytes) -> bytes:
+    return b"whichtorch-index %d %08x" % (_LAYOUT, crc32(body, crc32(published)))
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, limits.DOCUMENT_BYTES))
+
+
+def _slim(holder: Record) -> Record:
+    slim = {key: value for key, value in holder.items() if key not in _LEFT_OUT}
+    slim["evidence"] = {field: _first_urls(entries) for field, entries in holder["evidence"].items()}
+    return slim
+
+
+def _first_urls(entries: list[dict[str, Any]]) -> list[dict[str, str]]:
+    """An answer names a field's first source, and for `wheels` the first of each listing."""
+    urls: dict[str, str] = {}
+    for entry in entries:
+        listing = entry.get("part", "").rpartition("/")[2]
+        urls.setdefault(listing if listing in ("index", "pypi") else "", entry["url"])
+    return [{"url": url, "part": listing} if listing else {"url": url} for listing, url in urls.items()]
