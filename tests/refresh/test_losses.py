@@ -109,3 +109,10 @@ def test_release_md_being_absent_removes_nothing(published, refresh, mirror):
     (mirror / RELEASE_MD).unlink()
     result = refresh("--allow-removals")
     assert (result.code, result.json["changed"]) == (1, False)
+
+
+def test_the_summary_names_what_was_not_re_verified(published, run, mirror):
+    mirror.drop_lines(NOTES, "CUDA 12.8 GA")
+    result = run("refresh", "--mirror", mirror, "--output", published.folder, "--today", DAY_2)
+    assert "3 facts could not be re-verified" in result.out
+    assert "index.html: no longer states a value that it gave\n  They belong to 2.11+cu128\n" in result.out

@@ -22,7 +22,7 @@ class Fate(IntEnum):
     """In order of caution."""
 
     YANKED = 0  # Its wheel was withdrawn. That is a change.
-    GONE = 1  # Upstream answered, and no longer states it.
+    GONE = 1  # Upstream answered, and no longer states a value that it gave.
     UNHEARD = 2  # Its source was down or unreadable, or what has taken its source's place was.
 
 
@@ -49,7 +49,7 @@ class Fates:
         for url in (*map(self._silent_source, urls), *urls, *map(_listing, urls)):
             if url in self._problems:
                 return self._problems[url].message
-        return f"{fact.url}: no longer states it"
+        return f"{fact.url}: no longer states a value that it gave"
 
     def _of_document(self, url: str) -> Fate:
         if url in self._yanked:

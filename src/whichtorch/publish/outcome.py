@@ -81,6 +81,10 @@ class Outcome:
             lines.append("No fact changed.")
         if self.troubles:
             lines += ["", self._trouble_heading(), *_listed(self.troubles)]
+        if held_back := list(
+            dict.fromkeys(_short(slot.record) for slot in self.draft.carried if slot.record)
+        ):
+            lines.append(f"  They belong to {_some(held_back)}")
         if brief:
             return "\n".join(lines)
         if conflicts := self._conflicts():
