@@ -44,7 +44,7 @@ class Client:
         self.bytes_received = 0
         self._transport = transport
         self._patience = hosts.PATIENCE
-        self._hosts: dict[str, hosts.Host] = defaultdict(lambda: hosts.Host(self._patience))
+        self._hosts: dict[str, hosts.Host] = defaultdict(hosts.Host)
         self._clients: dict[tuple[str, bool], httpx.AsyncClient] = {}
         self._stack = ExitStack()
 

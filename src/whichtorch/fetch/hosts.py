@@ -33,11 +33,10 @@ HOST_FAULT, TIMEOUT, FILE_FAULT = 3, 2, 1
 class Host:
     """One host's state during a run. Only the client's event loop touches it."""
 
-    def __init__(self, patience: Patience) -> None:
+    def __init__(self) -> None:
         self.slots = asyncio.Semaphore(REQUESTS_PER_HOST)
         self.given_up: str | None = None
         self.ignores_range = False
-        self._patience = patience
         self._strikes = 0
         self._resume_at = 0.0
 

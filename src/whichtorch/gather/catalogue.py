@@ -32,6 +32,10 @@ class Catalogue:
         return self.release_md.facts.releases if self.release_md else ()
 
     @property
+    def listed_builds(self) -> set[Build]:
+        return {Build(release.version, build.cuda) for release in self.releases for build in release.builds}
+
+    @property
     def records(self) -> list[Record]:
         return self.published.records if self.published else []
 

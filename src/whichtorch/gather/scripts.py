@@ -33,9 +33,7 @@ def _planned_targets(catalogue: Catalogue) -> set[Target]:
     """Each build and platform that has a wheel, or may have one. A script's other arms are not asked for."""
     on_index = {(build_of_index_wheel(wheel), wheel.platform) for wheel in installable(catalogue.index)}
     covered = {build.release for build, _ in on_index}
-    builds = {
-        Build(release.version, build.cuda) for release in catalogue.releases for build in release.builds
-    }
+    builds = catalogue.listed_builds
     builds |= {build_of_record(record) for record in catalogue.records if record.get("channel") != "unlisted"}
     targets = on_index | {
         (build, platform) for build in builds for platform in PLATFORMS if build.release not in covered

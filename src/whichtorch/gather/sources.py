@@ -68,6 +68,11 @@ def scripts_for(release: str, platform: str) -> list[Script]:
     return [expected, *(s for s in known if s is not expected and s.repository == expected.repository)]
 
 
+def branch_of(url: str) -> str | None:
+    """The release whose branch a build script is on, or None for any other document."""
+    return url.partition("/release/")[2].partition("/")[0] or None
+
+
 def manifest_label(cudnn_version: str) -> str:
     """A manifest's name has three parts of the version's four."""
     return ".".join(cudnn_version.split(".")[:3])

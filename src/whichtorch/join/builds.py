@@ -81,9 +81,7 @@ def _candidates(findings: Findings) -> set[Build]:
     builds = {build_of_record(record) for record in catalogue.records}
     # Without RELEASE.md, a new build's channel cannot be known. It waits for the next run.
     if catalogue.release_md:
-        builds |= {
-            Build(release.version, build.cuda) for release in catalogue.releases for build in release.builds
-        }
+        builds |= catalogue.listed_builds
         builds |= {build_of_index_wheel(wheel) for wheel in installable(catalogue.index)}
         builds |= {wheel.build for wheel in findings.wheels if wheel.build}
     return builds

@@ -9,7 +9,7 @@ from enum import IntEnum
 from whichtorch.fetch.addresses import PYPI_LISTING
 from whichtorch.gather.findings import Findings
 from whichtorch.gather.reader import Kind
-from whichtorch.gather.sources import INDEX_LISTING, RELEASE_MD
+from whichtorch.gather.sources import INDEX_LISTING, RELEASE_MD, branch_of
 from whichtorch.gather.wheels import cited_url
 from whichtorch.join.claims import Claim, Slot
 from whichtorch.join.shipped import TAG_FIELDS, index_slot, pypi_defaults, pypi_slot
@@ -102,4 +102,4 @@ def _kin(url: str) -> object:
     """
     if wheel := _WHEEL.search(url):
         return wheel.groups()
-    return url.partition("/release/")[2].partition("/")[0] or url
+    return branch_of(url) or url

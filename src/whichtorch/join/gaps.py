@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from whichtorch.gather.findings import Findings
 from whichtorch.gather.reader import Kind, Problem
-from whichtorch.gather.sources import CUDA_NOTES, RELEASE_MD, Build, manifest_label, manifest_url
+from whichtorch.gather.sources import CUDA_NOTES, RELEASE_MD, Build, branch_of, manifest_label, manifest_url
 from whichtorch.join.builds import Standing, coming_release
 from whichtorch.join.claims import Claim, Rank, Slot
 from whichtorch.join.stated import id_of
@@ -43,7 +43,7 @@ def gaps(findings: Findings, builds: Mapping[Build, Standing], facts: Mapping[Sl
     found = [gap for build, standing in builds.items() for gap in _of_build(findings, build, standing, facts)]
     answering = {answer.url for answer in findings.scripts.values()}
     for url, problem in findings.problems.items():
-        was_only_a_guess = "/release/" in url and url not in answering
+        was_only_a_guess = branch_of(url) is not None and url not in answering
         if not problem.is_failure and not was_only_a_guess:
             found.append(Gap(problem.message.removeprefix(f"{url}: "), url))
     for wheel in findings.wheels:

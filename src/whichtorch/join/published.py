@@ -6,7 +6,7 @@ from typing import Any
 
 from whichtorch.dataset.model import Dataset
 from whichtorch.fetch.addresses import PYPI_LISTING
-from whichtorch.gather.sources import label_of_release
+from whichtorch.gather.sources import branch_of, label_of_release
 from whichtorch.join.claims import TOP_LEVEL, Claim, Evidence, Rank, Slot
 
 TOP_LEVEL_FACTS = ("next_release", "cudnn_releases", "pypi_cpu_wheels")
@@ -72,4 +72,4 @@ def _parts(value: Any, depth: int) -> Iterator[tuple[str, Any]]:
 def _rank(entry: Evidence) -> Rank:
     if entry.member:
         return Rank.PYPI_WHEEL if entry.url.startswith(PYPI_LISTING) else Rank.INDEX_WHEEL
-    return Rank.SCRIPT if "/release/" in entry.url else Rank.DOCUMENT
+    return Rank.SCRIPT if branch_of(entry.url) else Rank.DOCUMENT
